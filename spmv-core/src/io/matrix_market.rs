@@ -1,0 +1,171 @@
+//! Reads the Matrix Market exchange format (Boisvert, Pozo and Remington, NIST).
+
+use std::cmp::Ordering;
+
+use super::MatrixFile;
+use super::lines::{Lines, quoted};
+use crate::Result;
+use crate::csr::{Triplet, assemble};
+use crate::memory::reserve;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Symmetry {
+    General,
+    Symmetric,
+    Skew,
+}
+
+#[derive(Clone, Copy)]
+struct Banner {
+    is_array: bool,
+    has_values: bool,
+    symmetry: Symmetry,
+}
+
+/// Whether the file, at its first line, claims to be Matrix Market by its banner or its name.
+pub(super) fn is_expected(lines: &Lines<'_>) -> bool {
+    lines.is_named("mtx") || lines.text().starts_with("%%") || banner_words(lines).is_some()
+}
+
+fn banner_words(lines: &Lines<'_>) -> Option<String> {
+    let lowercase = lines.text().strip_prefix('%')?.to_ascii_lowercase();
+    Some(lowercase.trim_start_matches('%').trim_start().strip_prefix("matrixmarket")?.to_owned())
+}
+
+pub(super) fn read(lines: &mut Lines<'_>) -> Result<MatrixFile> {
+    let banner = read_banner(lines)?;
+    let (rows, cols, declared) = read_sizes(lines, banner)?;
+    // The declared count is not trusted for allocation: the vector grows with what is really there.
+    let mut entries = Entries { triplets: Vec::new(), symmetry: banner.symmetry, side: None };
+    let mut array_positions = (0..cols).flat_map(|column| {
+        let first = match banner.symmetry {
+            Symmetry::General => 0,
+            Symmetry::Symmetric => column,
+            Symmetry::Skew => column + 1,
+        };
+        (first..rows).map(move |row| (row, column))
+    });
+
+    let mut found = 0;
+    while lines.advance_to_data()? {
+        if found == declared {
+            return Err(
+                lines.error(format!("there are more entries than the {declared} that the header declares"))
+            );
+        }
+        found += 1;
+        if banner.is_array {
+            let value = lines.value(lines.fields(lines.text().split_whitespace(), &["VALUE"])?[0])?;
+            let (row, column) = array_positions.next().expect("`declared` counts the positions");
+            if value != 0.0 {
+                entries.push(lines, row, column, value)?;
+            }
+        } else {
+            let names = &["ROW", "COLUMN", "VALUE"][..2 + usize::from(banner.has_values)];
+            let [row, column, value] = lines.fields(lines.text().split_whitespace(), names)?;
+            let (row, column) = (index(lines, row, "row", rows)?, index(lines, column, "column", cols)?);
+            entries.push(lines, row, column, if banner.has_values { lines.value(value)? } else { 1.0 })?;
+        }
+    }
+    if found < declared {
+        return Err(lines.error(format!(
+            "the file ends after {found} of the {declared} entries that its header declares"
+        )));
+    }
+    let matrix = assemble(rows, cols, entries.triplets).map_err(|error| lines.file_error(error))?;
+    Ok(MatrixFile { matrix, has_values: banner.has_values })
+}
+
+fn read_banner(lines: &Lines<'_>) -> Result<Banner> {
+    let words = banner_words(lines).unwrap_or_default();
+    let [object, format, field, symmetry] = words.split_whitespace().collect::<Vec<&str>>()[..] else {
+        let wanted = "`%%MatrixMarket matrix FORMAT FIELD SYMMETRY`";
+        return Err(lines.error(format!("expected the banner {wanted}, and found {}", quoted(lines.text()))));
+    };
+    let unknown = |word: &str, known: &str| {
+        lines.error(format!("the banner says {}, and must say {known}", quoted(word)))
+    };
+    if object != "matrix" {
+        return Err(unknown(object, "matrix"));
+    }
+    let is_array = match format {
+        "coordinate" => false,
+        "array" => true,
+        _ => return Err(unknown(format, "coordinate or array")),
+    };
+    let has_values = match field {
+        "real" | "double" | "integer" => true,
+        "pattern" if !is_array => false,
+        "complex" => return Err(lines.error("complex values are not supported")),
+        _ => return Err(unknown(field, "real, integer or, for coordinates, pattern")),
+    };
+    let symmetry = match symmetry {
+        "general" => Symmetry::General,
+        "symmetric" | "hermitian" => Symmetry::Symmetric,
+        "skew-symmetric" => Symmetry::Skew,
+        _ => return Err(unknown(symmetry, "general, symmetric or skew-symmetric")),
+    };
+    Ok(Banner { is_array, has_values, symmetry })
+}
+
+/// Returns the rows, the columns, and how many lines of entries follow.
+fn read_sizes(lines: &mut Lines<'_>, banner: Banner) -> Result<(usize, usize, u64)> {
+    if !lines.advance_to_data()? {
+        return Err(lines.error("the file ends before the line that gives its size"));
+    }
+    let names = &["ROWS", "COLUMNS", "ENTRIES"][..3 - usize::from(banner.is_array)];
+    let [rows, cols, entries] = lines.fields(lines.text().split_whitespace(), names)?;
+    let (rows, cols) = (lines.count(rows, "row count")?, lines.count(cols, "column count")?);
+    if banner.symmetry != Symmetry::General && rows != cols {
+        return Err(lines.error(format!("a symmetric matrix must be square, and this is {rows} x {cols}")));
+    }
+    let cells = rows as u64 * cols as u64;
+    let declared = match banner.symmetry {
+        _ if !banner.is_array => lines.count(entries, "entry count")? as u64,
+        Symmetry::General => cells,
+        Symmetry::Symmetric => (cells + rows as u64) / 2,
+        Symmetry::Skew => (cells - rows as u64) / 2,
+    };
+    Ok((rows, cols, declared))
+}
+
+/// Parses an index counted from 1, and returns it counted from 0.
+fn index(lines: &Lines<'_>, field: &str, what: &str, size: usize) -> Result<usize> {
+    match lines.count(field, what)? {
+        0 => Err(lines.error(format!("the {what} is 0, and Matrix Market counts from 1"))),
+        index if index > size => {
+            Err(lines.error(format!("the {what} {index} is out of range: there are {size}")))
+        }
+        index => Ok(index - 1),
+    }
+}
+
+/// Collects entries and expands symmetric storage.
+struct Entries {
+    triplets: Vec<Triplet<f64>>,
+    symmetry: Symmetry,
+    /// The side of the diagonal that a symmetric file has used so far.
+    side: Option<Ordering>,
+}
+
+impl Entries {
+    fn push(&mut self, lines: &Lines<'_>, row: usize, column: usize, value: f64) -> Result<()> {
+        reserve(&mut self.triplets, 2).map_err(|error| lines.error(error))?;
+        self.triplets.push((row as u32, column as u32, value));
+        match (self.symmetry, row.cmp(&column)) {
+            (Symmetry::Skew, Ordering::Equal) if value != 0.0 => {
+                return Err(lines.error("a skew-symmetric matrix must have zeros on its diagonal"));
+            }
+            (Symmetry::General, _) | (_, Ordering::Equal) => {}
+            (_, side) if *self.side.get_or_insert(side) != side => {
+                return Err(lines.error(
+                    "a symmetric file stores one triangle, and this has entries in both; \
+                     if it lists the whole matrix, its banner should say general",
+                ));
+            }
+            (Symmetry::Symmetric, _) => self.triplets.push((column as u32, row as u32, value)),
+            (Symmetry::Skew, _) => self.triplets.push((column as u32, row as u32, -value)),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! What every spmv backend agrees on: matrices, files, generators, the product's contract and its
+//! verifier.
+//!
+//! ```
+//! use spmv_core::{Csr, product};
+//!
+//! let a = Csr::from_triplets(2, 2, [(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)])?;
+//! let mut y = vec![0.0; 2];
+//! product::reference(a.view(), &product::Problem::new(1), 1.0, &vec![1.0, 1.0], 0.0, &mut y)?;
+//! assert_eq!(y, [3.0, 3.0]);
+//! # Ok::<(), spmv_core::Error>(())
+//! ```
+
+mod csr;
+mod dense;
+mod error;
+pub mod generate;
+pub mod io;
+mod kernel;
+mod memory;
+pub mod product;
+mod random;
+mod scalar;
+mod statistics;
+
+pub use csr::{Csr, CsrHandle, CsrView};
+pub use dense::{Dense, DenseShape, DenseView, DenseViewMut, Layout};
+pub use error::{Error, Result, Unsupported};
+pub use kernel::{KernelInfo, Parameter};
+pub use scalar::{Precision, Scalar};
+pub use statistics::{HistogramBin, RowStatistics};
+
+/// The most rows, columns or entries that a matrix can have, and the largest stride: 2^31 - 1.
+pub const MAX_SIZE: usize = i32::MAX as usize;

@@ -1,0 +1,37 @@
+//! Size limits, and allocations that return an error where the standard ones would abort.
+
+use crate::{Error, MAX_SIZE, Result};
+
+/// Refuses a count past [`MAX_SIZE`]. It takes a `u128` so that products of sizes cannot wrap.
+pub(crate) fn within_limit(count: u128, what: &str) -> Result<usize> {
+    if count > MAX_SIZE as u128 {
+        return Err(Error::TooLarge(format!("{count} {what}, and the limit is {MAX_SIZE}")));
+    }
+    Ok(count as usize)
+}
+
+pub(crate) fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result<()> {
+    vector.try_reserve(additional).map_err(|_| {
+        let bytes = (vector.len() as u128 + additional as u128) * size_of::<T>() as u128;
+        Error::OutOfMemory(format!("cannot allocate {bytes} bytes"))
+    })
+}
+
+pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut vector = Vec::new();
+    reserve(&mut vector, capacity)?;
+    Ok(vector)
+}
+
+/// The vector of `element(0..len)`. Large ones are filled in parallel, which also spreads page faults.
+pub(crate) fn tabulate<T: Send>(len: usize, element: impl Fn(usize) -> T + Sync + Send) -> Result<Vec<T>> {
+    use rayon::prelude::*;
+    const GRAIN: usize = 1 << 16;
+    let mut vector = with_capacity(len)?;
+    if len <= GRAIN {
+        vector.extend((0..len).map(element));
+    } else {
+        vector.par_extend((0..len).into_par_iter().with_min_len(GRAIN).map(element));
+    }
+    Ok(vector)
+}

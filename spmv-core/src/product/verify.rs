@@ -1,0 +1,167 @@
+//! The verifier: operands for a kernel to multiply, and the check of what it returns.
+
+use rayon::prelude::*;
+
+use super::Problem;
+use super::reference::{Sum, row_sums};
+use crate::generate::draw_values;
+use crate::random::Random;
+use crate::{Csr, CsrView, Dense, DenseShape, DenseView, Result, RowStatistics, Scalar};
+
+const X_SEED: u64 = 0x58;
+const Y_SEED: u64 = 0x59;
+const VALUE_SEED: u64 = 0x41;
+
+/// An element of Y that a kernel got wrong.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("Y[{row}, {column}] is {actual:e}, and should be {expected:e} within {tolerance:.1e}")]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// The element's row.
+    pub row: usize,
+    /// The element's column.
+    pub column: usize,
+    /// What the kernel left there.
+    pub actual: f64,
+    /// What the reference computed.
+    pub expected: f64,
+    /// The difference that rounding could explain.
+    pub tolerance: f64,
+}
+
+/// One seeded product with a known answer. A kernel is verified when it passes both a
+/// [`rounded`](Self::rounded) and an [`exact`](Self::exact) trial.
+///
+/// Prepare the kernel on [`matrix`](Self::matrix), apply it with [`alpha`](Self::alpha),
+/// [`x`](Self::x) and [`beta`](Self::beta) to [`initial_y`](Self::initial_y), and
+/// [`check`](Self::check) the result.
+#[derive(Debug)]
+pub struct Trial<'a, T> {
+    pattern: CsrView<'a, T>,
+    /// The values of an exact trial.
+    integers: Option<Vec<T>>,
+    transpose: Option<Csr<T>>,
+    problem: Problem,
+    alpha: T,
+    beta: T,
+    x: Dense<T>,
+    y_shape: DenseShape,
+}
+
+impl<'a, T: Scalar> Trial<'a, T> {
+    /// The matrix's own values and a random X. An element of Y may be off by (n + 4) epsilon times the
+    /// sum of the absolute values of its n terms.
+    pub fn rounded(matrix: CsrView<'a, T>, problem: &Problem, alpha: T, beta: T) -> Result<Self> {
+        Self::new(matrix, None, problem, alpha, beta, |mut random| random.value())
+    }
+
+    /// The matrix's pattern, with values, X, alpha and beta replaced by small integers. No order of
+    /// summation rounds, so Y must be exact: this finds one lost term in a row of millions.
+    pub fn exact(matrix: CsrView<'a, T>, problem: &Problem, alpha: T, beta: T) -> Result<Self> {
+        let integers =
+            draw_values(matrix, matrix.is_symmetric(), VALUE_SEED, |mut random| random.integer(2))?;
+        let longest = if problem.is_transposed() { matrix.rows() } else { RowStatistics::of(matrix).max };
+        // Up to 2^19 terms, their absolute values sum to less than 2^24. In longer rows the random signs
+        // keep every partial sum more than 40 standard deviations below it.
+        let largest = ((1 << 21) / longest.max(1)).clamp(4, 1000);
+        let whole = |scale: T| T::from_f64(scale.to_f64().abs().ceil().min(2.0).copysign(scale.to_f64()));
+        Self::new(matrix, Some(integers), problem, whole(alpha), whole(beta), |mut random| {
+            random.integer(largest)
+        })
+    }
+
+    fn new(
+        pattern: CsrView<'a, T>,
+        integers: Option<Vec<T>>,
+        problem: &Problem,
+        alpha: T,
+        beta: T,
+        draw: impl Fn(Random) -> f64 + Sync,
+    ) -> Result<Self> {
+        let (x_shape, y_shape) = problem.operand_shapes(pattern.rows(), pattern.cols())?;
+        let x = Dense::from_fn(x_shape, |row, column| T::from_f64(draw(Random::at(X_SEED, row, column))))?;
+        let mut trial =
+            Self { pattern, integers, transpose: None, problem: *problem, alpha, beta, x, y_shape };
+        trial.transpose = problem.is_transposed().then(|| trial.matrix().transpose()).transpose()?;
+        Ok(trial)
+    }
+
+    /// The matrix to prepare the kernel on.
+    pub fn matrix(&self) -> CsrView<'_, T> {
+        let values = self.integers.as_deref().unwrap_or(self.pattern.values());
+        self.pattern.with_values(values).expect("the integers were made for this pattern")
+    }
+
+    /// The problem to prepare the kernel for.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// The factor of the product.
+    pub fn alpha(&self) -> T {
+        self.alpha
+    }
+
+    /// The factor of Y.
+    pub fn beta(&self) -> T {
+        self.beta
+    }
+
+    /// The operand X.
+    pub fn x(&self) -> DenseView<'_, T> {
+        self.x.view()
+    }
+
+    /// Y as it must be before the call: NaN throughout if beta = 0, which shows any element that is
+    /// read or left unwritten.
+    pub fn initial_y(&self) -> Result<Dense<T>> {
+        Dense::from_fn(self.y_shape, |row, column| self.initial(row, column))
+    }
+
+    /// Makes `y` what [`initial_y`](Self::initial_y) gave, for the next kernel.
+    pub fn reset_y(&self, y: &mut Dense<T>) {
+        y.fill_with(|row, column| self.initial(row, column));
+    }
+
+    fn initial(&self, row: usize, column: usize) -> T {
+        T::from_f64(if self.beta == T::ZERO {
+            f64::NAN
+        } else {
+            Random::at(Y_SEED, row, column).integer(1000)
+        })
+    }
+
+    /// Compares every element of `y` with the reference, and returns the first that differs. Where the
+    /// reference is NaN or infinite, `y` must not be finite either.
+    ///
+    /// # Panics
+    /// If `y` is smaller than [`initial_y`](Self::initial_y).
+    pub fn check(&self, y: DenseView<'_, T>) -> Result<(), Mismatch> {
+        let operator = self.transpose.as_ref().map_or(self.matrix(), Csr::view);
+        let mismatch = (0..operator.rows()).into_par_iter().find_map_first(|row| {
+            let terms = operator.row(row).0.len();
+            row_sums(operator, row, self.x())
+                .find_map(|(column, sum)| self.compare(row, column, terms, sum, y.get(row, column).to_f64()))
+        });
+        mismatch.map_or(Ok(()), Err)
+    }
+
+    fn compare(&self, row: usize, column: usize, terms: usize, sum: Sum, actual: f64) -> Option<Mismatch> {
+        let alpha = self.alpha.to_f64();
+        let kept =
+            if self.beta == T::ZERO { 0.0 } else { self.beta.to_f64() * self.initial(row, column).to_f64() };
+        let expected = alpha * sum.value + kept;
+        let magnitude = alpha.abs() * sum.magnitude + kept.abs();
+        // The second term allows for products that underflow, or that a library flushes to zero.
+        let rounding = (terms + 4) as f64 * (T::EPSILON * magnitude + T::MIN_POSITIVE);
+        let tolerance = if self.integers.is_some() { 0.0 } else { rounding };
+        let may_overflow = magnitude.max(sum.magnitude) > T::MAX;
+        let agrees = match (expected.is_finite(), actual.is_finite()) {
+            (true, true) => (actual - expected).abs() <= tolerance,
+            (true, false) => may_overflow,
+            (false, true) => false,
+            (false, false) => true,
+        };
+        (!agrees).then_some(Mismatch { row, column, actual, expected, tolerance })
+    }
+}

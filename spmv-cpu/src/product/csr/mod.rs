@@ -1,0 +1,216 @@
+//! Row split, nonzero split and merge path: three partitions of the caller's CSR around the same loops.
+
+mod hints;
+mod spmm;
+mod spmv;
+
+use hints::Hints;
+use spmv_core::product::{Boundary, Partition};
+use spmv_core::{CsrView, Dense, DenseView, KernelInfo, Layout, Result, Scalar, Unsupported};
+
+use super::operands::{RowMajorX, SharedY, TILE_ROWS, row_major_zeros};
+use super::parts::{PARTS, part_count};
+use super::{Algorithm, Call, Kernel, Setup};
+use crate::Isa;
+use crate::simd::{EachPanel, Element, dispatch};
+
+pub(super) fn row_split() -> Kernel {
+    Kernel::new(
+        KernelInfo::new("cpu-row-split", "equal row counts for each thread").with_parameter(PARTS),
+        |setup| prepare(setup, Partition::Rows),
+        |setup| prepare(setup, Partition::Rows),
+    )
+}
+
+pub(super) fn nonzero_split() -> Kernel {
+    Kernel::new(
+        KernelInfo::new("cpu-nonzero-split", "equal entry counts for each thread").with_parameter(PARTS),
+        |setup| prepare(setup, Partition::Entries),
+        |setup| prepare(setup, Partition::Entries),
+    )
+}
+
+pub(super) fn merge_path() -> Kernel {
+    Kernel::new(
+        KernelInfo::new("cpu-merge-path", "equal shares of rows plus entries").with_parameter(PARTS),
+        |setup| prepare(setup, Partition::MergePath),
+        |setup| prepare(setup, Partition::MergePath),
+    )
+}
+
+struct Partitioned<T> {
+    parts: Vec<Part<T>>,
+    x: RowMajorX<T>,
+    hints: Hints,
+}
+
+/// Finishes the rows `start.row..end.row`, and sums what it has of `end.row` into a carry.
+struct Part<T> {
+    start: Boundary,
+    end: Boundary,
+    /// Present if `end` cuts a row and leaves some of it here.
+    carry: Option<Dense<T>>,
+    /// Rows on their way to a column-major Y.
+    tile: Option<Dense<T>>,
+}
+
+fn prepare<T: Element>(setup: Setup<'_, T>, partition: Partition) -> Result<Box<dyn Algorithm<T>>> {
+    let Setup { matrix, problem, .. } = setup;
+    if problem.is_transposed() {
+        return Err(Unsupported::Transpose.into());
+    }
+    let scratch =
+        |is_needed: bool, rows: usize| is_needed.then(|| row_major_zeros(rows, problem.k())).transpose();
+    let part = |pair: &[Boundary]| {
+        let (start, end) = (pair[0], pair[1]);
+        let carry = scratch(end.entry > start.entry.max(matrix.row_start(end.row)), 1)?;
+        Ok(Part { start, end, carry, tile: scratch(problem.y_layout() == Layout::ColumnMajor, TILE_ROWS)? })
+    };
+    let parts =
+        partition.boundaries(matrix, part_count(setup)).windows(2).map(part).collect::<Result<_>>()?;
+    Ok(Box::new(Partitioned { parts, x: RowMajorX::new(setup)?, hints: Hints::choose(matrix, problem.k()) }))
+}
+
+impl<T: Element> Algorithm<T> for Partitioned<T> {
+    fn apply(&mut self, mut call: Call<'_, T>) -> Result<()> {
+        let Call { matrix, executor, alpha, beta, .. } = call;
+        let x = self.x.of(call.x, executor, self.parts.len());
+        let y = SharedY::new(&mut call.y);
+        let product = Product { matrix, x, isa: executor.isa(), hints: self.hints };
+        // SAFETY: the plan checked the operands against this matrix, whose rows the parts divide among them.
+        executor.for_each(&mut self.parts, |part| unsafe { part.run(&product, alpha, beta, y) });
+
+        // In the parts' order, so that the bits do not depend on which thread finished first.
+        for part in &self.parts {
+            if let Some(carry) = &part.carry {
+                // SAFETY: a cut row is a row of Y, and the other threads are done.
+                unsafe { y.update(part.end.row, alpha, carry.as_slice(), T::ONE) };
+            }
+        }
+        Ok(())
+    }
+
+    fn bytes(&self) -> usize {
+        let scratch = self.parts.iter().flat_map(|part| [&part.carry, &part.tile]).flatten();
+        size_of_val(&self.parts[..])
+            + scratch.map(|rows| size_of_val(rows.as_slice())).sum::<usize>()
+            + self.x.bytes()
+    }
+}
+
+impl<T: Element> Part<T> {
+    /// # Safety
+    /// The part is one of `product`'s matrix, X and `y` fit that matrix, and no other thread uses the
+    /// part's rows of `y`.
+    unsafe fn run(&mut self, product: &Product<'_, T>, alpha: T, beta: T, y: SharedY<T>) {
+        let (matrix, k) = (product.matrix, y.shape.cols());
+        let first_entry =
+            |row: usize| matrix.offsets()[0] as usize + self.start.entry.max(matrix.row_start(row));
+        let ends = &matrix.offsets()[self.start.row + 1..=self.end.row];
+
+        if let Some(tile) = &mut self.tile {
+            for (row, ends) in (self.start.row..).step_by(TILE_ROWS).zip(ends.chunks(TILE_ROWS)) {
+                let sums = &mut tile.as_mut_slice()[..ends.len() * k];
+                // SAFETY: `sums` has a row for each end, and those rows of `y` are this part's.
+                unsafe {
+                    product.rows(first_entry(row), ends, Output::scratch(sums, k));
+                    y.update(row, alpha, sums, beta);
+                }
+            }
+        } else {
+            let (start, step) = (y.row(self.start.row), y.shape.row_step());
+            let output = Output { start, step, alpha, beta, stream: product.hints.stream_y };
+            // SAFETY: Y has no tile only if its rows are contiguous, and these rows are this part's.
+            unsafe { product.rows(first_entry(self.start.row), ends, output) };
+        }
+
+        if let Some(carry) = &mut self.carry {
+            let end = matrix.offsets()[0] + self.end.entry as u32;
+            // SAFETY: the carry is one row, and the entries are those of this part in the row that it cuts.
+            unsafe {
+                product.rows(first_entry(self.end.row), &[end], Output::scratch(carry.as_mut_slice(), k))
+            };
+        }
+    }
+}
+
+/// What all parts of a call share. The rows of `x` are contiguous.
+struct Product<'a, T> {
+    matrix: CsrView<'a, T>,
+    x: DenseView<'a, T>,
+    isa: Isa,
+    hints: Hints,
+}
+
+impl<T: Element> Product<'_, T> {
+    /// Multiplies consecutive runs of entries, from `first_entry` to each of `ends` in turn.
+    ///
+    /// # Safety
+    /// Those positions never decrease and lie within the matrix's offsets, X has a row for each of its
+    /// columns, `isa` is an executor's, and `output` is valid for one row for each end.
+    unsafe fn rows(&self, first_entry: usize, ends: &[u32], output: Output<T>) {
+        let base = self.matrix.offsets()[0] as usize;
+        let rows = Rows {
+            first_entry,
+            ends,
+            columns: self.matrix.columns().as_ptr().wrapping_sub(base),
+            values: self.matrix.values().as_ptr().wrapping_sub(base),
+            entry_limit: base + self.matrix.nnz(),
+            x: self.x.as_slice().as_ptr(),
+            x_step: self.x.shape().row_step(),
+            output,
+            hints: self.hints,
+        };
+        // SAFETY: the caller's conditions are those of `Rows`, and `spmv` gets only a contiguous x.
+        unsafe {
+            match self.x.shape().cols() {
+                1 if rows.x_step == 1 => dispatch(self.isa, spmv::Spmv(rows)),
+                k => dispatch(self.isa, EachPanel { routine: spmm::Spmm(rows), k }),
+            }
+        }
+    }
+}
+
+/// Where finished rows go: row `r` at `start + r * step` becomes `alpha * sum + beta * itself`.
+#[derive(Clone, Copy)]
+struct Output<T> {
+    start: *mut T,
+    step: usize,
+    alpha: T,
+    beta: T,
+    /// Whether the rows should bypass the cache, if they can.
+    stream: bool,
+}
+
+impl<T: Scalar> Output<T> {
+    fn scratch(sums: &mut [T], k: usize) -> Self {
+        Self { start: sums.as_mut_ptr(), step: k, alpha: T::ONE, beta: T::ZERO, stream: false }
+    }
+}
+
+/// The inner loops' arguments. Entries are numbered as in the offsets, which need not start at 0.
+///
+/// The loops rely on this: `columns` and `values` are valid from `first_entry` up to `entry_limit`, which
+/// no end exceeds; `x` is valid at every row that `columns` names; `output` has a row for each end.
+#[derive(Clone, Copy)]
+struct Rows<'a, T> {
+    first_entry: usize,
+    ends: &'a [u32],
+    columns: *const u32,
+    values: *const T,
+    entry_limit: usize,
+    x: *const T,
+    x_step: usize,
+    output: Output<T>,
+    hints: Hints,
+}
+
+impl<T: Scalar> Rows<'_, T> {
+    /// # Safety
+    /// `entry` is one of the matrix's.
+    #[inline(always)]
+    unsafe fn entry(&self, entry: usize) -> (usize, T) {
+        // SAFETY: the shifted pointers come back inside their arrays at any such entry.
+        unsafe { (*self.columns.wrapping_add(entry) as usize, *self.values.wrapping_add(entry)) }
+    }
+}

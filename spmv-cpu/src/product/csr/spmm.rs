@@ -1,0 +1,110 @@
+//! The SpMM loop: a panel of one row of Y stays in registers while the row's entries go by.
+
+use spmv_core::Scalar;
+
+use super::Rows;
+use crate::simd::{CACHE_LINE, Panel, PanelRoutine, Vector, finish_streaming, prefetch};
+
+#[derive(Clone, Copy)]
+pub(super) struct Spmm<'a, T>(pub(super) Rows<'a, T>);
+
+impl<T: Scalar> PanelRoutine<T> for Spmm<'_, T> {
+    const MAX_REGISTERS: usize = 8;
+
+    #[inline(always)]
+    unsafe fn run<V: Vector<Scalar = T>, const REGISTERS: usize, const PARTIAL: bool>(
+        self,
+        first: usize,
+        width: usize,
+    ) {
+        let mut rows = self.0;
+        rows.x = rows.x.wrapping_add(first);
+        rows.output.start = rows.output.start.wrapping_add(first);
+        // SAFETY: the caller's conditions, with both operands moved to the panel.
+        unsafe {
+            if rows.hints.prefetch_x {
+                multiply::<V, REGISTERS, PARTIAL, true>(rows, width)
+            } else {
+                multiply::<V, REGISTERS, PARTIAL, false>(rows, width)
+            }
+        }
+    }
+}
+
+/// # Safety
+/// The conditions of `Rows` hold for `width` columns, and the processor has `V`'s instruction set.
+#[inline(always)]
+unsafe fn multiply<V: Vector, const REGISTERS: usize, const PARTIAL: bool, const PREFETCH_X: bool>(
+    rows: Rows<'_, V::Scalar>,
+    width: usize,
+) {
+    let output = rows.output;
+    let overwrites = output.beta == V::Scalar::ZERO;
+    let in_whole_lines = |elements: usize| (elements * size_of::<V::Scalar>()).is_multiple_of(CACHE_LINE);
+    let streams = output.stream
+        && overwrites
+        && output.start.addr().is_multiple_of(CACHE_LINE)
+        && in_whole_lines(output.step)
+        && in_whole_lines(width);
+
+    // SAFETY: entries stay below an end, rows of X are those that they name, and `y` is the row of that
+    // end. Streaming is only to whole, aligned cache lines, and is finished below.
+    unsafe {
+        let zero = Panel::<V, REGISTERS, PARTIAL>::splat(V::Scalar::ZERO, width);
+        let (mut entry, mut y) = (rows.first_entry, output.start);
+        for &end in rows.ends {
+            let end = end as usize;
+            let mut sum = zero;
+            // A narrow panel needs a second chain of additions to cover their latency.
+            if REGISTERS <= 2 {
+                let mut other = zero;
+                while entry + 2 <= end {
+                    prefetch(rows.values.wrapping_add(entry + rows.hints.stream_ahead));
+                    prefetch(rows.columns.wrapping_add(entry + rows.hints.stream_ahead));
+                    sum = add_entry::<V, REGISTERS, PARTIAL, PREFETCH_X>(sum, &rows, entry);
+                    other = add_entry::<V, REGISTERS, PARTIAL, PREFETCH_X>(other, &rows, entry + 1);
+                    entry += 2;
+                }
+                sum = sum.add(other);
+            }
+            while entry < end {
+                sum = add_entry::<V, REGISTERS, PARTIAL, PREFETCH_X>(sum, &rows, entry);
+                entry += 1;
+            }
+            sum = sum.scale(output.alpha);
+            if streams {
+                sum.stream(y);
+            } else if overwrites {
+                sum.store(y);
+            } else {
+                sum.add_scaled(output.beta, zero.load(y)).store(y);
+            }
+            y = y.wrapping_add(output.step);
+        }
+    }
+    if streams {
+        finish_streaming();
+    }
+}
+
+/// # Safety
+/// As for [`multiply`], and `entry` is one of the matrix's.
+#[inline(always)]
+unsafe fn add_entry<V: Vector, const REGISTERS: usize, const PARTIAL: bool, const PREFETCH_X: bool>(
+    sum: Panel<V, REGISTERS, PARTIAL>,
+    rows: &Rows<'_, V::Scalar>,
+    entry: usize,
+) -> Panel<V, REGISTERS, PARTIAL> {
+    // SAFETY: both entries are below the limit, and X has the row that an entry names.
+    unsafe {
+        if PREFETCH_X {
+            let (column, _) = rows.entry((entry + rows.hints.ahead).min(rows.entry_limit - 1));
+            let x_row = rows.x.add(column * rows.x_step).cast::<u8>();
+            for line in 0..(REGISTERS * size_of::<V>()).div_ceil(CACHE_LINE) {
+                prefetch(x_row.wrapping_add(line * CACHE_LINE));
+            }
+        }
+        let (column, value) = rows.entry(entry);
+        sum.add_scaled(value, sum.load(rows.x.add(column * rows.x_step)))
+    }
+}

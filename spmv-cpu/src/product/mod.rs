@@ -1,0 +1,17 @@
+//! `Y = alpha op(A) X + beta Y` on the CPU, under the contract of [`spmv_core::product`].
+
+mod csr;
+mod kernel;
+mod operands;
+mod parts;
+mod plan;
+mod registry;
+mod rivals;
+mod scatter;
+
+pub use kernel::{Algorithm, Call, Kernel, Prepare, Setup};
+pub use plan::Plan;
+pub use registry::{kernel, kernels, missing_kernels};
+#[cfg(feature = "mkl")]
+pub(crate) use rivals::mkl::initialize as initialize_mkl;
+pub use rivals::mkl_version;

@@ -1,0 +1,91 @@
+//! Brings X and Y of either layout to and from the row-major form that the inner loops use.
+
+use spmv_core::{Dense, DenseShape, DenseView, DenseViewMut, Layout, Result, Scalar};
+
+use super::Setup;
+use crate::Executor;
+
+/// Rows that are transposed together: enough for whole cache lines, few enough to stay in L1.
+pub(super) const TILE_ROWS: usize = 32;
+
+pub(super) fn row_major_zeros<T: Scalar>(rows: usize, k: usize) -> Result<Dense<T>> {
+    Dense::filled(DenseShape::new(rows, k, Layout::RowMajor), T::ZERO)
+}
+
+/// Room for a row-major copy of X, if X is column-major.
+pub(super) struct RowMajorX<T>(Option<Dense<T>>);
+
+impl<T: Scalar> RowMajorX<T> {
+    pub(super) fn new(setup: Setup<'_, T>) -> Result<Self> {
+        let (x, _) = setup.problem.operand_shapes(setup.matrix.rows(), setup.matrix.cols())?;
+        let is_needed = x.layout() == Layout::ColumnMajor;
+        Ok(Self(is_needed.then(|| row_major_zeros(x.rows(), x.cols())).transpose()?))
+    }
+
+    /// `x` with each row contiguous, copied in `parts` parts if it is not so already.
+    pub(super) fn of<'a>(
+        &'a mut self,
+        x: DenseView<'a, T>,
+        executor: &Executor,
+        parts: usize,
+    ) -> DenseView<'a, T> {
+        let Some(copy) = &mut self.0 else { return x };
+        let (shape, k) = (x.shape(), x.shape().cols());
+        let part_rows = shape.rows().div_ceil(parts).next_multiple_of(TILE_ROWS);
+        executor.for_each_chunk(copy.as_mut_slice(), part_rows * k, |part, rows| {
+            for (tile, rows) in rows.chunks_mut(TILE_ROWS * k).enumerate() {
+                let first = part * part_rows + tile * TILE_ROWS;
+                for column in 0..k {
+                    let source = &x.as_slice()[shape.offset(first, column)..];
+                    rows.chunks_exact_mut(k).zip(source).for_each(|(row, &element)| row[column] = element);
+                }
+            }
+        });
+        copy.view()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, |copy| size_of_val(copy.as_slice()))
+    }
+}
+
+/// Y, shared among threads that each write their own rows.
+#[derive(Clone, Copy)]
+pub(super) struct SharedY<T> {
+    start: *mut T,
+    pub(super) shape: DenseShape,
+}
+
+// SAFETY: all access is through the pointer, and its users promise that their rows are disjoint.
+unsafe impl<T: Send> Sync for SharedY<T> {}
+
+impl<T: Scalar> SharedY<T> {
+    pub(super) fn new(y: &mut DenseViewMut<'_, T>) -> Self {
+        Self { start: y.as_mut_slice().as_mut_ptr(), shape: y.shape() }
+    }
+
+    /// The address of a row's first element.
+    pub(super) fn row(&self, row: usize) -> *mut T {
+        self.start.wrapping_add(self.shape.offset(row, 0))
+    }
+
+    /// Sets the rows from `first` to `alpha * sums + beta * themselves`. `sums` is row-major, without gaps.
+    ///
+    /// # Safety
+    /// Y is still borrowed and has those rows, and no other thread uses them.
+    pub(super) unsafe fn update(&self, first: usize, alpha: T, sums: &[T], beta: T) {
+        let (k, shape) = (self.shape.cols(), self.shape);
+        let update = |row: usize, column: usize| {
+            // SAFETY: the row is one of the caller's, and the column is below k.
+            let element = unsafe { &mut *self.start.add(shape.offset(first + row, column)) };
+            let product = alpha * sums[row * k + column];
+            *element = if beta == T::ZERO { product } else { product + beta * *element };
+        };
+        let rows = sums.len() / k;
+        if shape.row_step() == 1 {
+            (0..k).for_each(|column| (0..rows).for_each(|row| update(row, column)));
+        } else {
+            (0..rows).for_each(|row| (0..k).for_each(|column| update(row, column)));
+        }
+    }
+}

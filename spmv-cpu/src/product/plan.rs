@@ -1,0 +1,81 @@
+//! A kernel bound to a matrix.
+
+use std::fmt;
+
+use spmv_core::product::Problem;
+use spmv_core::{CsrHandle, DenseView, DenseViewMut, KernelInfo, Result, Scalar};
+
+use super::{Algorithm, Call, Kernel};
+use crate::Executor;
+
+/// A product that is ready to run, made by [`Kernel::prepare`].
+pub struct Plan<'a, T> {
+    // First, so that it is dropped before the arrays that a rival's handle may point into.
+    algorithm: Box<dyn Algorithm<T>>,
+    matrix: CsrHandle<'a, T>,
+    /// Values that replace the matrix's own.
+    values: Option<Vec<T>>,
+    kernel: Kernel,
+    problem: Problem,
+    executor: Executor,
+}
+
+impl<'a, T: Scalar> Plan<'a, T> {
+    pub(super) fn new(
+        kernel: &Kernel,
+        matrix: CsrHandle<'a, T>,
+        problem: &Problem,
+        executor: &Executor,
+    ) -> Result<Self> {
+        let algorithm = kernel.algorithm(matrix.view(), problem, executor)?;
+        Ok(Self {
+            algorithm,
+            matrix,
+            values: None,
+            kernel: kernel.clone(),
+            problem: *problem,
+            executor: executor.clone(),
+        })
+    }
+
+    /// Computes `Y = alpha op(A) X + beta Y`. An operand is a slice or `Vec` (one column), a
+    /// [`Dense`](spmv_core::Dense) or a view. On a wrong shape, Y is left as it was.
+    pub fn apply<'x, 'y>(
+        &mut self,
+        alpha: T,
+        x: impl Into<DenseView<'x, T>>,
+        beta: T,
+        y: impl Into<DenseViewMut<'y, T>>,
+    ) -> Result<()> {
+        let (x, y, pattern) = (x.into(), y.into(), self.matrix.view());
+        self.problem.check_operands(pattern.rows(), pattern.cols(), x.shape(), y.shape())?;
+        let matrix = pattern.with_values(self.values.as_deref().unwrap_or(pattern.values()))?;
+        self.algorithm.apply(Call { matrix, executor: &self.executor, alpha, x, beta, y })
+    }
+
+    /// Takes a copy of new values for the same pattern, in storage order. On an error the plan is unchanged.
+    pub fn set_values(&mut self, values: &[T]) -> Result<()> {
+        let values = values.to_vec();
+        self.algorithm =
+            self.kernel.algorithm(self.matrix.view().with_values(&values)?, &self.problem, &self.executor)?;
+        self.values = Some(values);
+        Ok(())
+    }
+
+    /// The kernel's id and properties.
+    pub fn info(&self) -> &KernelInfo {
+        self.kernel.info()
+    }
+
+    /// The heap memory that the plan holds beyond the caller's matrix.
+    pub fn bytes(&self) -> usize {
+        self.algorithm.bytes() + self.values.as_deref().map_or(0, size_of_val)
+    }
+}
+
+impl<T> fmt::Debug for Plan<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut plan = formatter.debug_struct("Plan");
+        plan.field("kernel", &self.kernel.info().id()).field("problem", &self.problem).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,40 @@
+//! Every CPU kernel, ours first.
+
+use spmv_core::{Error, KernelInfo, Result};
+
+use super::{Kernel, csr, rivals, scatter};
+
+/// The kernels of this build.
+pub fn kernels() -> Vec<Kernel> {
+    vec![
+        csr::row_split(),
+        csr::nonzero_split(),
+        csr::merge_path(),
+        scatter::scatter(),
+        scatter::symmetric(),
+        rivals::sprs::csr(),
+        rivals::faer::csr(),
+        #[cfg(feature = "mkl")]
+        rivals::mkl::plain(),
+        #[cfg(feature = "mkl")]
+        rivals::mkl::optimized(),
+        #[cfg(feature = "mkl")]
+        rivals::mkl::bsr(),
+        #[cfg(feature = "mkl")]
+        rivals::mkl::symmetric(),
+    ]
+}
+
+/// The name of each kernel that this build leaves out, with the reason.
+pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
+    let names = if cfg!(feature = "mkl") { &[][..] } else { &rivals::MKL_NAMES };
+    names.iter().map(|&name| (name, "built without the feature `mkl`")).collect()
+}
+
+/// The kernel that `id` names, such as `cpu-merge-path` or `cpu-merge-path:parts=8`.
+pub fn kernel(id: &str) -> Result<Kernel> {
+    match missing_kernels().into_iter().find(|&(name, _)| id.split(':').next() == Some(name)) {
+        Some((name, reason)) => Err(Error::Unavailable(format!("{name}: {reason}"))),
+        None => KernelInfo::select(kernels(), id),
+    }
+}

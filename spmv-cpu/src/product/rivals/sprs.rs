@@ -1,0 +1,72 @@
+//! The sprs crate's products, which are serial and add into Y.
+
+use ndarray::{ArrayView2, ArrayViewMut2, Ix2, LinalgScalar, ShapeBuilder, StrideShape};
+use spmv_core::product::Problem;
+use spmv_core::{Dense, DenseShape, Error, KernelInfo, Layout, Result, Scalar};
+use sprs::{CsMatViewI, MulAcc, prod};
+
+use crate::product::{Algorithm, Call, Kernel, Setup};
+
+pub(crate) fn csr() -> Kernel {
+    let info = KernelInfo::new("sprs-csr", "the sprs crate's product").serial().with_departure(
+        "sprs only adds A X to Y, so scaling Y is part of the call, and so is a scaled copy of X (allocated then) if alpha is not 1",
+    );
+    Kernel::new(info, prepare, prepare)
+}
+
+struct Sprs(Problem);
+
+fn prepare<T: Scalar + MulAcc + LinalgScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+    Ok(Box::new(Sprs(*setup.problem)))
+}
+
+impl<T: Scalar + MulAcc + LinalgScalar> Algorithm<T> for Sprs {
+    fn apply(&mut self, mut call: Call<'_, T>) -> Result<()> {
+        let Call { alpha, beta, .. } = call;
+        let scaled_x = (alpha != T::ONE)
+            .then(|| Dense::from_fn(call.x.shape(), |row, column| alpha * call.x.get(row, column)))
+            .transpose()?;
+        let x = scaled_x.as_ref().map_or(call.x, Dense::view);
+        let x = ArrayView2::from_shape(strides(x.shape()), x.as_slice()).map_err(shape_error)?;
+        let mut y =
+            ArrayViewMut2::from_shape(strides(call.y.shape()), call.y.as_mut_slice()).map_err(shape_error)?;
+        if beta == T::ZERO {
+            y.fill(T::ZERO);
+        } else if beta != T::ONE {
+            y.mapv_inplace(|element| beta * element);
+        }
+
+        let a = CsMatViewI::from(call.matrix);
+        let transposed = self.0.is_transposed();
+        // Plain slices are sprs's fastest path for one column.
+        if let (1, Some(x), Some(y)) = (self.0.k(), x.as_slice(), y.as_slice_mut()) {
+            if transposed {
+                prod::mul_acc_mat_vec_csc(a.transpose_into(), x, y)
+            } else {
+                prod::mul_acc_mat_vec_csr(a, x, y)
+            }
+            return Ok(());
+        }
+        match (transposed, self.0.x_layout()) {
+            (false, Layout::RowMajor) => prod::csr_mulacc_dense_rowmaj(a, x, y),
+            (false, Layout::ColumnMajor) => prod::csr_mulacc_dense_colmaj(a, x, y),
+            (true, Layout::RowMajor) => prod::csc_mulacc_dense_rowmaj(a.transpose_into(), x, y),
+            (true, Layout::ColumnMajor) => prod::csc_mulacc_dense_colmaj(a.transpose_into(), x, y),
+        }
+        Ok(())
+    }
+
+    fn bytes(&self) -> usize {
+        0
+    }
+}
+
+fn strides(shape: DenseShape) -> StrideShape<Ix2> {
+    let size = (shape.rows(), shape.cols());
+    // ndarray checks strides against the storage even when there is no element.
+    if shape.rows() == 0 { size.into() } else { size.strides((shape.row_step(), shape.column_step())) }
+}
+
+fn shape_error(error: ndarray::ShapeError) -> Error {
+    Error::Backend(format!("ndarray refused an operand: {error}"))
+}

@@ -1,0 +1,63 @@
+//! The instruction sets, and which of them this processor has.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use spmv_core::Error;
+
+/// An instruction set for the inner loops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Isa {
+    /// Plain Rust, for any target.
+    Portable,
+    /// AVX2 with FMA.
+    Avx2,
+    /// AVX-512F.
+    Avx512,
+}
+
+/// From the narrowest to the widest.
+const ALL: [Isa; 3] = [Isa::Portable, Isa::Avx2, Isa::Avx512];
+
+impl Isa {
+    /// The widest set that this processor has.
+    pub fn best() -> Self {
+        ALL.into_iter().rfind(|isa| isa.is_available()).unwrap_or(Self::Portable)
+    }
+
+    /// Whether this processor has the set.
+    pub fn is_available(self) -> bool {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => is_x86_feature_detected!("avx512f") && Self::Avx2.is_available(),
+            _ => self == Self::Portable,
+        }
+    }
+}
+
+impl Display for Isa {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Portable => "portable",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        })
+    }
+}
+
+impl FromStr for Isa {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        ALL.into_iter()
+            .find(|isa| isa.to_string().eq_ignore_ascii_case(&name.trim().replace('-', "")))
+            .ok_or_else(|| {
+                Error::InvalidArgument(format!(
+                    "unknown instruction set `{name}`; use portable, avx2 or avx512"
+                ))
+            })
+    }
+}

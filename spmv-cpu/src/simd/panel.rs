@@ -1,0 +1,135 @@
+//! Register blocking: a row of a dense operand is cut into panels that each fit in registers.
+
+use super::{Routine, Vector};
+
+/// `REGISTERS` registers of adjacent columns. If `PARTIAL`, the last one is not full.
+#[derive(Clone, Copy)]
+pub(crate) struct Panel<V, const REGISTERS: usize, const PARTIAL: bool> {
+    registers: [V; REGISTERS],
+    /// The lanes in use in the last register.
+    last_len: usize,
+}
+
+// Each method has the conditions of `Vector`, with pointers valid for the panel's width, and does no more
+// than repeat the `Vector` method for each register. Closures would not inherit the instruction set.
+#[allow(unsafe_op_in_unsafe_fn, clippy::needless_range_loop)]
+impl<V: Vector, const REGISTERS: usize, const PARTIAL: bool> Panel<V, REGISTERS, PARTIAL> {
+    #[inline(always)]
+    pub(crate) unsafe fn splat(value: V::Scalar, width: usize) -> Self {
+        Self { registers: [V::splat(value); REGISTERS], last_len: width - (REGISTERS - 1) * V::LANES }
+    }
+
+    /// Loads a panel as wide as this one.
+    #[inline(always)]
+    pub(crate) unsafe fn load(mut self, from: *const V::Scalar) -> Self {
+        for index in 0..REGISTERS {
+            let from = from.add(index * V::LANES);
+            let is_partial = PARTIAL && index == REGISTERS - 1;
+            self.registers[index] =
+                if is_partial { V::load_partial(from, self.last_len) } else { V::load(from) };
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn store(self, to: *mut V::Scalar) {
+        for index in 0..REGISTERS {
+            let (register, to) = (self.registers[index], to.add(index * V::LANES));
+            if PARTIAL && index == REGISTERS - 1 {
+                register.store_partial(to, self.last_len)
+            } else {
+                register.store(to)
+            }
+        }
+    }
+
+    /// As [`Vector::stream`], for a panel that is not `PARTIAL`.
+    #[inline(always)]
+    pub(crate) unsafe fn stream(self, to: *mut V::Scalar) {
+        for index in 0..REGISTERS {
+            self.registers[index].stream(to.add(index * V::LANES));
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn add(mut self, other: Self) -> Self {
+        for index in 0..REGISTERS {
+            self.registers[index] = self.registers[index].add(other.registers[index]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn scale(mut self, factor: V::Scalar) -> Self {
+        for index in 0..REGISTERS {
+            self.registers[index] = self.registers[index].mul(V::splat(factor));
+        }
+        self
+    }
+
+    /// `self + factor * other`.
+    #[inline(always)]
+    pub(crate) unsafe fn add_scaled(mut self, factor: V::Scalar, other: Self) -> Self {
+        for index in 0..REGISTERS {
+            self.registers[index] = other.registers[index].mul_add(V::splat(factor), self.registers[index]);
+        }
+        self
+    }
+}
+
+/// A loop over one panel of columns. Implementations are `#[inline(always)]`.
+pub(crate) trait PanelRoutine<T>: Copy {
+    /// The most registers in a panel, up to 8.
+    const MAX_REGISTERS: usize;
+
+    /// # Safety
+    /// As for [`Routine::run`]; the columns `first..first + width` exist and fill such a [`Panel`].
+    unsafe fn run<V: Vector<Scalar = T>, const REGISTERS: usize, const PARTIAL: bool>(
+        self,
+        first: usize,
+        width: usize,
+    );
+}
+
+/// Runs `routine` on each panel of `k` columns.
+pub(crate) struct EachPanel<R> {
+    pub(crate) routine: R,
+    pub(crate) k: usize,
+}
+
+impl<T, R: PanelRoutine<T>> Routine<T> for EachPanel<R> {
+    #[inline(always)]
+    unsafe fn run<V: Vector<Scalar = T>>(self) {
+        let widest = R::MAX_REGISTERS * V::LANES;
+        for first in (0..self.k).step_by(widest) {
+            let width = widest.min(self.k - first);
+            macro_rules! enter_with {
+                ($($registers:literal)*) => {
+                    match (width.div_ceil(V::LANES), width % V::LANES != 0) {
+                        $(($registers, false) if $registers <= R::MAX_REGISTERS => {
+                            V::enter(OnePanel::<R, $registers, false>(self.routine, first, width))
+                        }
+                        ($registers, true) if $registers <= R::MAX_REGISTERS => {
+                            V::enter(OnePanel::<R, $registers, true>(self.routine, first, width))
+                        })*
+                        _ => unreachable!("a panel has 1 to MAX_REGISTERS registers"),
+                    }
+                };
+            }
+            // SAFETY: the panel lies within the k columns and matches its constants; the rest is the caller's.
+            unsafe { enter_with!(1 2 3 4 5 6 7 8) }
+        }
+    }
+}
+
+struct OnePanel<R, const REGISTERS: usize, const PARTIAL: bool>(R, usize, usize);
+
+impl<T, R: PanelRoutine<T>, const REGISTERS: usize, const PARTIAL: bool> Routine<T>
+    for OnePanel<R, REGISTERS, PARTIAL>
+{
+    #[inline(always)]
+    unsafe fn run<V: Vector<Scalar = T>>(self) {
+        // SAFETY: only `EachPanel` makes one of these, for a panel that fits.
+        unsafe { self.0.run::<V, REGISTERS, PARTIAL>(self.1, self.2) }
+    }
+}

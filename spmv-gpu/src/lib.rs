@@ -1,1 +1,33 @@
+//! Sparse matrix products on NVIDIA GPUs, and cuSPARSE behind the same interface.
+//!
+//! Everything but [`product::missing_kernels`] needs the feature `cuda`.
+#![cfg_attr(
+    feature = "cuda",
+    doc = r#"
+```no_run
+use spmv_core::{Csr, product::Problem};
+use spmv_gpu::{DeviceCsr, Executor, product};
 
+let a = Csr::from_triplets(2, 2, [(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)])?;
+let gpu = Executor::open(0)?;
+let on_device = DeviceCsr::upload(&gpu, a.view())?;
+let mut plan = product::kernel("gpu-merge-path")?.prepare(&on_device, &Problem::new(1), &gpu)?;
+let (x, mut y) = (gpu.upload(&[1.0, 1.0])?, gpu.upload(&[0.0; 2])?);
+plan.apply(1.0, &x, 0.0, &mut y)?;
+
+let mut result = [0.0; 2];
+gpu.download(&y, &mut result)?;
+assert_eq!(result, [3.0, 3.0]);
+# Ok::<(), spmv_core::Error>(())
+```"#
+)]
+
+#[cfg(feature = "cuda")]
+mod device;
+pub mod product;
+
+/// The CUDA bindings whose streams and buffers this crate takes.
+#[cfg(feature = "cuda")]
+pub use cust;
+#[cfg(feature = "cuda")]
+pub use device::{DeviceCsr, DeviceScalar, DeviceView, DeviceViewMut, Executor, Probe};

@@ -1,0 +1,98 @@
+//! Embedded modules and the launching of their functions.
+
+use std::collections::hash_map::Entry;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::PoisonError;
+
+use cust::module::Module;
+use cust::sys;
+use spmv_core::{Error, Result};
+
+use super::Executor;
+use super::status::Check;
+
+/// One `.cu` file, as the build script compiled it.
+pub(crate) struct Image {
+    pub(crate) name: &'static str,
+    pub(crate) fatbin: &'static [u8],
+}
+
+/// The [`Image`] of the `.cu` file with this stem.
+macro_rules! image {
+    ($name:literal) => {
+        $crate::device::Image {
+            name: $name,
+            fatbin: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".fatbin")),
+        }
+    };
+}
+pub(crate) use image;
+
+/// A kernel function. Its executor keeps its module loaded.
+pub(crate) struct Function {
+    raw: sys::CUfunction,
+    executor: Executor,
+}
+
+// SAFETY: the driver lets any thread launch a function.
+unsafe impl Send for Function {}
+
+impl Executor {
+    /// Finds a function, and loads its module the first time.
+    pub(crate) fn function(&self, image: &Image, name: &str) -> Result<Function> {
+        let _current = self.enter()?;
+        let mut modules = self.0.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let module = match modules.entry(image.name) {
+            Entry::Occupied(loaded) => loaded.into_mut(),
+            // A copy, because embedded bytes lack the alignment that the driver expects.
+            Entry::Vacant(slot) => {
+                slot.insert(Module::from_fatbin(Vec::from(image.fatbin), &[]).check("load the kernels")?)
+            }
+        };
+        let raw = module.get_function(name).check(&format!("find {name}"))?.to_raw();
+        Ok(Function { raw, executor: self.clone() })
+    }
+}
+
+impl Function {
+    /// Puts a launch of `blocks` (x, y) blocks on the stream. An empty grid launches nothing.
+    ///
+    /// # Safety
+    /// `A` has the layout of the function's one parameter, and the memory that the function reaches
+    /// through it, with this grid, is valid until the launch has run.
+    pub(crate) unsafe fn launch<A>(
+        &self,
+        blocks: (usize, usize),
+        threads: usize,
+        argument: &A,
+    ) -> Result<()> {
+        if blocks.0 == 0 || blocks.1 == 0 {
+            return Ok(());
+        }
+        let narrow = |count: usize| {
+            u32::try_from(count).map_err(|_| Error::TooLarge(format!("a launch of {count} blocks")))
+        };
+        let (x, y, threads) = (narrow(blocks.0)?, narrow(blocks.1)?, narrow(threads)?);
+        let mut arguments: [*mut c_void; 1] = [std::ptr::from_ref(argument).cast_mut().cast()];
+        let stream = self.executor.stream().as_inner();
+        let _current = self.executor.enter()?;
+        // SAFETY: the driver copies the argument during the call; the rest is the caller's promise.
+        unsafe {
+            sys::cuLaunchKernel(
+                self.raw,
+                x,
+                y,
+                1,
+                threads,
+                1,
+                1,
+                0,
+                stream,
+                arguments.as_mut_ptr(),
+                null_mut(),
+            )
+        }
+        .check("launch a kernel")
+    }
+}

@@ -1,0 +1,80 @@
+//! Allocations and copies, in order with the executor's stream.
+
+use cust::memory::{DeviceBuffer, DeviceCopy, DeviceSlice};
+use cust::sys;
+use spmv_core::{Error, Result};
+
+use super::Executor;
+use super::status::Check;
+
+impl Executor {
+    /// Copies `elements` to a new buffer, and waits for the copy.
+    pub fn upload<E: DeviceCopy>(&self, elements: &[E]) -> Result<DeviceBuffer<E>> {
+        let mut buffer = self.allocate(elements.len())?;
+        self.upload_to(elements, &mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// Copies `from` over `to`, which has the same length, and waits for the copy.
+    pub fn upload_to<E: DeviceCopy>(&self, from: &[E], to: &mut DeviceSlice<E>) -> Result<()> {
+        // SAFETY: `copy` checks the lengths, and `from` stays borrowed until the stream has finished.
+        self.copy::<E>(from.len(), to.len(), |bytes, stream| unsafe {
+            sys::cuMemcpyHtoDAsync_v2(to.as_device_ptr().as_raw(), from.as_ptr().cast(), bytes, stream)
+        })?;
+        self.synchronize()
+    }
+
+    /// Waits for the stream's work, and copies `from` over `to`, which has the same length.
+    pub fn download<E: DeviceCopy>(&self, from: &DeviceSlice<E>, to: &mut [E]) -> Result<()> {
+        // SAFETY: `copy` checks the lengths, and `to` stays borrowed until the stream has finished.
+        self.copy::<E>(from.len(), to.len(), |bytes, stream| unsafe {
+            sys::cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from.as_device_ptr().as_raw(), bytes, stream)
+        })?;
+        self.synchronize()
+    }
+
+    pub(crate) fn to_vec<E: DeviceCopy + Default>(&self, from: &DeviceSlice<E>) -> Result<Vec<E>> {
+        let mut elements = vec![E::default(); from.len()];
+        self.download(from, &mut elements)?;
+        Ok(elements)
+    }
+
+    pub(crate) fn duplicate<E: DeviceCopy>(&self, from: &DeviceSlice<E>) -> Result<DeviceBuffer<E>> {
+        let to: DeviceBuffer<E> = self.allocate(from.len())?;
+        // SAFETY: both are device memory of the same length.
+        self.copy::<E>(from.len(), to.len(), |bytes, stream| unsafe {
+            sys::cuMemcpyDtoDAsync_v2(
+                to.as_device_ptr().as_raw(),
+                from.as_device_ptr().as_raw(),
+                bytes,
+                stream,
+            )
+        })?;
+        self.synchronize()?;
+        Ok(to)
+    }
+
+    /// A buffer with undefined contents, for a kernel or a copy to fill.
+    pub(crate) fn allocate<E: DeviceCopy>(&self, len: usize) -> Result<DeviceBuffer<E>> {
+        let _current = self.enter()?;
+        let bytes = len as u128 * size_of::<E>() as u128;
+        // SAFETY: the host cannot read the buffer in place, and this crate copies back only what it wrote.
+        unsafe { DeviceBuffer::uninitialized(len) }.check(&format!("allocate {bytes} bytes"))
+    }
+
+    fn copy<E>(
+        &self,
+        from: usize,
+        to: usize,
+        enqueue: impl FnOnce(usize, sys::CUstream) -> sys::CUresult,
+    ) -> Result<()> {
+        if from != to {
+            return Err(Error::Shape(format!("cannot copy {from} elements over {to}")));
+        }
+        if from == 0 {
+            return Ok(());
+        }
+        let _current = self.enter()?;
+        enqueue(from * size_of::<E>(), self.stream().as_inner()).check("copy memory")
+    }
+}

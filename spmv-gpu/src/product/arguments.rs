@@ -1,0 +1,61 @@
+//! The host's side of `product.cuh`.
+
+use cust::memory::DevicePointer;
+
+use super::Call;
+use crate::{DeviceScalar, DeviceView};
+
+/// `Product` of `product.cuh`. Sizes and strides are at most 2^31 - 1, so they fit.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Product<T: DeviceScalar> {
+    offsets: DevicePointer<u32>,
+    columns: DevicePointer<u32>,
+    values: DevicePointer<T>,
+    x: DevicePointer<T>,
+    y: DevicePointer<T>,
+    alpha: T,
+    beta: T,
+    rows: u32,
+    k: u32,
+    x_row_step: u32,
+    y_row_step: u32,
+    y_column_step: u32,
+}
+
+impl<T: DeviceScalar> Product<T> {
+    /// The product of `call`, reading `x`, whose rows are contiguous, in place of the call's own.
+    pub(super) fn new(call: &Call<'_, T>, x: DeviceView<'_, T>) -> Self {
+        let (matrix, y_shape) = (call.matrix, call.y.shape());
+        let base = matrix.first_offset() as usize;
+        Self {
+            offsets: matrix.offsets().as_device_ptr(),
+            columns: moved_back(matrix.columns().as_device_ptr(), base),
+            values: moved_back(matrix.values().as_device_ptr(), base),
+            x: x.as_device_ptr(),
+            y: call.y.as_device_ptr(),
+            alpha: call.alpha,
+            beta: call.beta,
+            rows: matrix.rows() as u32,
+            k: y_shape.cols() as u32,
+            x_row_step: x.shape().row_step() as u32,
+            y_row_step: y_shape.row_step() as u32,
+            y_column_step: y_shape.column_step() as u32,
+        }
+    }
+
+    /// Whether the rows of X, and those of Y if they are contiguous, are whole aligned packs of `width`.
+    pub(super) fn is_packed(&self, width: usize) -> bool {
+        let is_aligned = |start: DevicePointer<T>, step: u32| {
+            (start.as_raw() as usize).is_multiple_of(width * size_of::<T>())
+                && (step as usize).is_multiple_of(width)
+        };
+        (self.k as usize).is_multiple_of(width)
+            && is_aligned(self.x, self.x_row_step)
+            && (self.y_column_step != 1 || is_aligned(self.y, self.y_row_step))
+    }
+}
+
+fn moved_back<E: cust::memory::DeviceCopy>(start: DevicePointer<E>, elements: usize) -> DevicePointer<E> {
+    DevicePointer::from_raw(start.as_raw().wrapping_sub((elements * size_of::<E>()) as u64))
+}

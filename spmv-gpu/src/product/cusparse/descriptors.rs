@@ -1,0 +1,122 @@
+//! Owners of cuSPARSE's descriptors. A descriptor records addresses, and reads nothing.
+
+use std::ffi::c_int;
+use std::ptr::null_mut;
+
+use cust::memory::DeviceSlice;
+use spmv_core::{DenseShape, Layout, Precision, Result, Unsupported};
+
+use super::library::{Functions, Opaque, Status};
+use crate::{DeviceCsr, DeviceScalar};
+
+const INDEX_32_BIT: c_int = 2;
+const INDEX_BASE_ZERO: c_int = 0;
+const COLUMN_MAJOR: c_int = 1;
+const ROW_MAJOR: c_int = 2;
+
+/// CUDA's number for the element type.
+pub(super) fn data_type<T: DeviceScalar>() -> c_int {
+    c_int::from(T::PRECISION == Precision::F64)
+}
+
+pub(super) struct Descriptor {
+    pub(super) raw: Opaque,
+    destroy: unsafe extern "C" fn(Opaque) -> Status,
+}
+
+// SAFETY: a descriptor is host memory that is tied to no thread.
+unsafe impl Send for Descriptor {}
+
+impl Descriptor {
+    /// Describes `matrix`, with `offsets` (which start at 0) in place of its own.
+    pub(super) fn csr<T: DeviceScalar>(
+        functions: &Functions,
+        matrix: &DeviceCsr<'_, T>,
+        offsets: &DeviceSlice<u32>,
+    ) -> Result<Self> {
+        let mut raw = null_mut();
+        // SAFETY: the pointer is valid for the answer, and the rest are plain numbers.
+        unsafe {
+            (functions.create_csr)(
+                &mut raw,
+                matrix.rows() as i64,
+                matrix.cols() as i64,
+                matrix.nnz() as i64,
+                offsets.as_device_ptr().as_raw(),
+                matrix.columns().as_device_ptr().as_raw(),
+                matrix.values().as_device_ptr().as_raw(),
+                INDEX_32_BIT,
+                INDEX_32_BIT,
+                INDEX_BASE_ZERO,
+                data_type::<T>(),
+            )
+        }
+        .check("describe the matrix")?;
+        Ok(Self { raw, destroy: functions.destroy_sparse })
+    }
+}
+
+impl Drop for Descriptor {
+    fn drop(&mut self) {
+        // SAFETY: `raw` is live and of the kind that `destroy` takes, and the library is never unloaded.
+        let _ = unsafe { (self.destroy)(self.raw) };
+    }
+}
+
+/// X or Y: a vector if it has one column, and a matrix otherwise.
+pub(super) struct Operand {
+    pub(super) descriptor: Descriptor,
+    shape: DenseShape,
+}
+
+impl Operand {
+    pub(super) fn new<T: DeviceScalar>(
+        functions: &Functions,
+        address: u64,
+        shape: DenseShape,
+    ) -> Result<Self> {
+        let (mut raw, rows, k) = (null_mut(), shape.rows() as i64, shape.cols() as i64);
+        if k == 1 && shape.row_step() != 1 {
+            return Err(Unsupported::Layout.into());
+        }
+        let order = if shape.layout() == Layout::RowMajor { ROW_MAJOR } else { COLUMN_MAJOR };
+        // SAFETY: the pointer is valid for the answer, and the rest are plain numbers.
+        let (status, destroy) = unsafe {
+            match k {
+                1 => (
+                    (functions.create_vector)(&mut raw, rows, address, data_type::<T>()),
+                    functions.destroy_vector,
+                ),
+                _ => (
+                    (functions.create_matrix)(
+                        &mut raw,
+                        rows,
+                        k,
+                        shape.stride() as i64,
+                        address,
+                        data_type::<T>(),
+                        order,
+                    ),
+                    functions.destroy_matrix,
+                ),
+            }
+        };
+        status.check("describe an operand")?;
+        Ok(Self { descriptor: Descriptor { raw, destroy }, shape })
+    }
+
+    /// Points the descriptor at a call's operand. Only a change of stride needs a new one.
+    pub(super) fn point_at<T: DeviceScalar>(
+        &mut self,
+        functions: &Functions,
+        address: u64,
+        shape: DenseShape,
+    ) -> Result<()> {
+        if shape != self.shape {
+            *self = Self::new::<T>(functions, address, shape)?;
+        }
+        let point = if shape.cols() == 1 { functions.point_vector } else { functions.point_matrix };
+        // SAFETY: the descriptor is live and of the kind that `point` takes.
+        unsafe { point(self.descriptor.raw, address) }.check("take an operand")
+    }
+}

@@ -1,0 +1,218 @@
+// Merge-path SpMM. A block stages its tile's entries in shared memory. Groups of lanes, which lie across a
+// panel of the k columns, then gather rows of X for them. The grid's y dimension counts the panels.
+#include "product/merge_path/tiles.cuh"
+
+constexpr unsigned THREADS = 256;
+// Rows of X that a lane loads before it uses any, to cover the latency of memory.
+constexpr unsigned BATCH = 4;
+
+// Adjacent columns that one instruction loads.
+template <typename T, unsigned WIDTH>
+struct alignas(WIDTH * sizeof(T)) Pack {
+  T at[WIDTH];
+};
+
+// One lane's share of a row of the panel: PACKS packs, interleaved with those of the group's other lanes.
+template <typename T, unsigned WIDTH, unsigned PACKS>
+struct Share {
+  Pack<T, WIDTH> packs[PACKS];
+
+  template <typename F>
+  __device__ void each(F work) {
+#pragma unroll
+    for (unsigned pack = 0; pack < PACKS; ++pack) {
+#pragma unroll
+      for (unsigned i = 0; i < WIDTH; ++i) work(packs[pack].at[i], pack, i);
+    }
+  }
+
+  __device__ void add(T factor, const Share& other) {
+    each([&](T& sum, unsigned pack, unsigned i) { sum += factor * other.packs[pack].at[i]; });
+  }
+};
+
+template <typename T, unsigned WIDTH, unsigned PACKS, unsigned STEPS>
+struct Block {
+  using Sums = Share<T, WIDTH, PACKS>;
+  using Packed = Pack<T, WIDTH>;
+  static constexpr unsigned CAPACITY = THREADS * STEPS;
+
+  struct Staging {
+    T values[CAPACITY];
+    // The tile's columns, and behind them where its rows end.
+    unsigned columns[CAPACITY];
+  };
+
+  const TiledProduct<T>& job;
+  const Tile tile;
+  Staging& staged;
+  const unsigned lane_bits;
+
+  __device__ unsigned short* ends() const { return reinterpret_cast<unsigned short*>(staged.columns + tile.entries); }
+  __device__ unsigned end_of(unsigned row) const { return row < tile.rows ? ends()[row] : tile.entries; }
+
+  __device__ unsigned column_of(unsigned pack) const {
+    return (((blockIdx.y * PACKS + pack) << lane_bits) + (threadIdx.x & (job.lanes - 1))) * WIDTH;
+  }
+
+  __device__ void stage() const {
+#pragma unroll
+    for (unsigned i = threadIdx.x, step = 0; step < STEPS; i += THREADS, ++step) {
+      if (i < tile.entries) {
+        staged.columns[i] = __ldcs(job.product.columns + tile.first_entry + i);
+        staged.values[i] = __ldcs(job.product.values + tile.first_entry + i);
+      }
+      if (i < tile.rows) ends()[i] = __ldcs(job.product.offsets + tile.first_row + i + 1) - tile.first_entry;
+    }
+    __syncthreads();
+  }
+
+  // Lanes past the last column read column 0, and write nothing.
+  __device__ Sums x_of(unsigned entry) const {
+    const T* row = job.product.x_row(staged.columns[entry]);
+    Sums share;
+#pragma unroll
+    for (unsigned pack = 0; pack < PACKS; ++pack) {
+      const unsigned column = column_of(pack) < job.product.k ? column_of(pack) : 0;
+      if constexpr (sizeof(Packed) == sizeof(uint4)) {
+        reinterpret_cast<uint4&>(share.packs[pack]) = __ldg(reinterpret_cast<const uint4*>(row + column));
+      } else {
+        share.packs[pack].at[0] = __ldg(row + column);
+      }
+    }
+    return share;
+  }
+
+  __device__ void finish(unsigned row, Sums sums) const {
+    const Product<T>& product = job.product;
+    if constexpr (sizeof(Packed) == sizeof(uint4)) {
+      if (product.y_column_step == 1 && product.beta == T(0)) {
+        sums.each([&](T& sum, unsigned, unsigned) { sum *= product.alpha; });
+#pragma unroll
+        for (unsigned pack = 0; pack < PACKS; ++pack) {
+          T* y = product.y + size_t{tile.first_row + row} * product.y_row_step + column_of(pack);
+          if (column_of(pack) < product.k) __stcs(reinterpret_cast<uint4*>(y), reinterpret_cast<uint4&>(sums.packs[pack]));
+        }
+        return;
+      }
+    }
+    sums.each([&](T& sum, unsigned pack, unsigned i) {
+      if (column_of(pack) < product.k) product.finish(tile.first_row + row, column_of(pack) + i, sum);
+    });
+  }
+
+  __device__ void carry(Sums sums) const {
+    sums.each([&](T& sum, unsigned pack, unsigned i) {
+      if (column_of(pack) < job.product.k) job.carries[size_t{blockIdx.x} * job.product.k + column_of(pack) + i] = sum;
+    });
+  }
+
+  // If no row is long: `split` groups take each row. Neighbouring rows run side by side, and so find each
+  // other's rows of X in the cache.
+  __device__ void sum_by_rows(unsigned split) const {
+    const unsigned team_bits = lane_bits + __ffs(split) - 1, member = (threadIdx.x >> lane_bits) & (split - 1);
+    for (unsigned done = 0; done < tile.rows + tile.carries; done += THREADS >> team_bits) {
+      const unsigned row = done + (threadIdx.x >> team_bits), end = end_of(row);
+      Sums sums{};
+      for (unsigned first = (row == 0 ? 0 : end_of(row - 1)) + member; first < end; first += BATCH * split) {
+        Sums xs[BATCH];
+#pragma unroll
+        for (unsigned i = 0; i < BATCH; ++i) {
+          if (first + i * split < end) xs[i] = x_of(first + i * split);
+        }
+#pragma unroll
+        for (unsigned i = 0; i < BATCH; ++i) {
+          if (first + i * split < end) sums.add(staged.values[first + i * split], xs[i]);
+        }
+      }
+      sums.each([&](T& sum, unsigned, unsigned) { sum = sum_over_lanes(sum, job.lanes, job.lanes * split); });
+      if (member == 0 && row < tile.rows) finish(row, sums);
+      if (member == 0 && row == tile.rows && tile.carries) carry(sums);
+    }
+  }
+
+  // Otherwise: each group walks an equal stretch of the merge path, however the rows fall.
+  __device__ void sum_by_path() const {
+    const unsigned total = tile.rows + tile.entries, stretch = STEPS << lane_bits;
+    const unsigned from = min((threadIdx.x >> lane_bits) * stretch, total), to = min(from + stretch, total);
+    const unsigned first_row = tile.row_after(ends(), from), last_row = tile.row_after(ends(), to);
+    const unsigned last_entry = to - last_row;
+
+    unsigned row = first_row, end = end_of(row);
+    Sums sums{}, first_sums{};
+    const auto next_row = [&] {
+      // The first row must wait for what earlier groups have of it.
+      if (row == first_row) {
+        first_sums = sums;
+      } else {
+        finish(row, sums);
+      }
+      sums = Sums{};
+      end = end_of(++row);
+    };
+    for (unsigned first = from - first_row; first < last_entry; first += BATCH) {
+      Sums xs[BATCH];
+#pragma unroll
+      for (unsigned i = 0; i < BATCH; ++i) {
+        if (first + i < last_entry) xs[i] = x_of(first + i);
+      }
+#pragma unroll
+      for (unsigned i = 0; i < BATCH; ++i) {
+        if (first + i < last_entry) {
+          while (first + i >= end) next_row();
+          sums.add(staged.values[first + i], xs[i]);
+        }
+      }
+    }
+    while (row < last_row) next_row();
+    join_groups(first_row, first_sums, row != first_row, sums);
+  }
+
+  // Hands each group's open sums on to the group that finishes that row, or to the tile's carry.
+  __device__ void join_groups(unsigned first_row, Sums first_sums, bool finished_a_row, Sums open_sums) const {
+    // The staged entries are used up, and their space is reused.
+    static_assert(sizeof(Staging) >= THREADS * (sizeof(Sums) + sizeof(bool)));
+    Sums* left_open = reinterpret_cast<Sums*>(&staged);
+    bool* finished = reinterpret_cast<bool*>(left_open + THREADS);
+    __syncthreads();
+    left_open[threadIdx.x] = open_sums, finished[threadIdx.x] = finished_a_row;
+    __syncthreads();
+
+    const bool carries = tile.carries && threadIdx.x + job.lanes >= THREADS;
+    if (!finished_a_row && !carries) return;
+    Sums sums = finished_a_row ? first_sums : open_sums;
+    for (unsigned thread = threadIdx.x; thread >= job.lanes;) {
+      thread -= job.lanes;
+      sums.add(T(1), left_open[thread]);
+      if (finished[thread]) break;
+    }
+    if (finished_a_row) finish(first_row, sums);
+    if (carries) carry(finished_a_row ? open_sums : sums);
+  }
+};
+
+template <typename T, unsigned WIDTH, unsigned PACKS, unsigned STEPS>
+__device__ void multiply(const TiledProduct<T>& job) {
+  using ThisBlock = Block<T, WIDTH, PACKS, STEPS>;
+  alignas(16) __shared__ typename ThisBlock::Staging staged;
+  const ThisBlock block{job, Tile(job.boundaries), staged, unsigned(__ffs(job.lanes) - 1)};
+  block.stage();
+  const unsigned split = block.tile.workers_per_row(THREADS >> block.lane_bits, WARP >> block.lane_bits);
+  if (block.tile.longest <= job.limit * STEPS * job.lanes * split) {
+    block.sum_by_rows(split);
+  } else {
+    block.sum_by_path();
+  }
+}
+
+#define SPMM(T, SUFFIX, NAME, WIDTH, PACKS, STEPS)                                                                \
+  extern "C" __global__ void __launch_bounds__(THREADS) spmm_##SUFFIX##_##NAME##_##PACKS##_##STEPS(const __grid_constant__ TiledProduct<T> job) { \
+    multiply<T, WIDTH, PACKS, STEPS>(job);                                                                        \
+  }
+#define BOTH(T, SUFFIX, PACKS, STEPS) SPMM(T, SUFFIX, packed, 16 / sizeof(T), PACKS, STEPS) SPMM(T, SUFFIX, single, 1, PACKS, STEPS)
+
+EACH_PRECISION(BOTH, 1, 3)
+EACH_PRECISION(BOTH, 1, 5)
+EACH_PRECISION(BOTH, 2, 5)
+EACH_PRECISION(BOTH, 1, 7)
+EACH_PRECISION(BOTH, 2, 7)

@@ -1,0 +1,57 @@
+//! Brings a column-major X to the row-major form that SpMM kernels read.
+
+use cust::memory::{DeviceBuffer, DevicePointer};
+use spmv_core::{DenseShape, Layout, Result};
+
+use super::Setup;
+use crate::device::{Function, Image, image};
+use crate::{DeviceScalar, DeviceView};
+
+const IMAGE: Image = image!("row_major");
+const ROWS_PER_BLOCK: usize = 32;
+const THREADS: usize = 128;
+
+/// `Transposition` of `row_major.cu`.
+#[repr(C)]
+struct Transposition<T: DeviceScalar> {
+    from: DevicePointer<T>,
+    to: DevicePointer<T>,
+    rows: u32,
+    k: u32,
+    from_column_step: u32,
+}
+
+/// Room for a row-major copy of X, if X is column-major.
+pub(super) struct RowMajorX<T: DeviceScalar>(Option<(DeviceBuffer<T>, Function)>);
+
+impl<T: DeviceScalar> RowMajorX<T> {
+    pub(super) fn new(setup: Setup<'_, T>) -> Result<Self> {
+        let (x, _) = setup.problem.operand_shapes(setup.matrix.rows(), setup.matrix.cols())?;
+        if x.layout() == Layout::RowMajor {
+            return Ok(Self(None));
+        }
+        let function = setup.executor.function(&IMAGE, &format!("transpose_{}", T::PRECISION))?;
+        Ok(Self(Some((setup.executor.allocate(x.span())?, function))))
+    }
+
+    /// `x` with each row contiguous. Any copy is put on the stream.
+    pub(super) fn of<'a>(&'a mut self, x: DeviceView<'a, T>) -> Result<DeviceView<'a, T>> {
+        let Some((buffer, function)) = &self.0 else { return Ok(x) };
+        let shape = x.shape();
+        let copy = DeviceView::new(buffer, DenseShape::new(shape.rows(), shape.cols(), Layout::RowMajor))?;
+        let job = Transposition {
+            from: x.as_device_ptr(),
+            to: copy.as_device_ptr(),
+            rows: shape.rows() as u32,
+            k: shape.cols() as u32,
+            from_column_step: shape.column_step() as u32,
+        };
+        // SAFETY: both views hold rows x k elements, and the plan checked that `x` is column-major.
+        unsafe { function.launch((shape.rows().div_ceil(ROWS_PER_BLOCK), 1), THREADS, &job) }?;
+        Ok(copy)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, |(buffer, _)| buffer.len() * size_of::<T>())
+    }
+}

@@ -1,1 +1,70 @@
+//! The benchmark suites, and a few tiny matrices to try commands on.
 
+/// A named list of matrices, and the column counts that it is run with by default.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Suite {
+    /// The name that `--suite` takes.
+    pub name: &'static str,
+    /// Each matrix, as the command line would name it.
+    pub matrices: &'static [&'static str],
+    /// The default values of k.
+    pub k: &'static [usize],
+}
+
+/// Every suite.
+pub const SUITES: &[Suite] = &[
+    // Regular, blocked, unstructured, power-law and hub matrices of about a million entries each.
+    Suite {
+        name: "quick",
+        matrices: &["grid2d:400", "fem:16", "mesh:60000", "rmat:16", "wheel:200000"],
+        k: &[1, 32],
+    },
+    // Past a processor's caches.
+    Suite {
+        name: "large",
+        matrices: &[
+            "grid2d:2000",
+            "stencil27:100",
+            "fem:50",
+            "mesh:1000000",
+            "rmat:20",
+            "random:1000000:16",
+            "wheel:4000000",
+            "dense:4096x4096",
+        ],
+        k: &[1, 8, 32],
+    },
+    // Past a GPU's caches and launch overhead.
+    Suite {
+        name: "gpu-large",
+        matrices: &[
+            "grid2d:4000",
+            "stencil27:128",
+            "fem:64",
+            "mesh:4000000",
+            "rmat:22",
+            "random:4194304:16",
+            "wheel:8000000",
+            "dense:8192x8192",
+        ],
+        k: &[1, 8, 32],
+    },
+];
+
+/// A matrix that is built in.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Sample {
+    /// Its catalogue name.
+    pub name: &'static str,
+    /// Its file: Matrix Market or an edge list.
+    pub text: &'static str,
+}
+
+/// Every sample.
+pub const SAMPLES: &[Sample] = &[
+    Sample { name: "sample-laplacian", text: include_str!("../samples/laplacian.mtx") },
+    Sample { name: "sample-ragged", text: include_str!("../samples/ragged.mtx") },
+    Sample { name: "sample-links", text: include_str!("../samples/links.txt") },
+];

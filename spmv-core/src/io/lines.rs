@@ -15,7 +15,7 @@ const MAX_LINE_BYTES: u64 = 1 << 20;
 /// A cursor over the lines of a file that are not blank.
 pub(super) struct Lines<'a> {
     path: &'a Path,
-    reader: BufReader<Box<dyn Read>>,
+    reader: BufReader<Box<dyn Read + 'a>>,
     line: String,
     number: u64,
 }
@@ -24,7 +24,12 @@ impl<'a> Lines<'a> {
     /// Opens the file at its first line.
     pub(super) fn open(path: &'a Path) -> Result<Self> {
         let file = File::open(path).map_err(|error| file_error(path, None, error))?;
-        let bytes: Box<dyn Read> =
+        Self::new(path, file)
+    }
+
+    /// Starts at the first line of `file`, whose name is `path`.
+    pub(super) fn new(path: &'a Path, file: impl Read + 'a) -> Result<Self> {
+        let bytes: Box<dyn Read + 'a> =
             if has_extension(path, "gz") { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
         let text = DecodeReaderBytesBuilder::new()
             .encoding(Some(encoding_rs::UTF_8))

@@ -5,6 +5,7 @@ mod lines;
 mod matrix_market;
 mod write;
 
+use std::io::Read;
 use std::path::Path;
 
 use lines::Lines;
@@ -26,7 +27,15 @@ pub struct MatrixFile {
 /// Reads a sparse matrix. The file is Matrix Market if it has that banner or is named `.mtx`, and an
 /// edge list otherwise.
 pub fn read_sparse(path: impl AsRef<Path>) -> Result<MatrixFile> {
-    let mut lines = Lines::open(path.as_ref())?;
+    parse_sparse(Lines::open(path.as_ref())?)
+}
+
+/// Reads a sparse matrix from `reader` as [`read_sparse`] would from a file called `name`.
+pub fn read_sparse_from(name: impl AsRef<Path>, reader: impl Read) -> Result<MatrixFile> {
+    parse_sparse(Lines::new(name.as_ref(), reader)?)
+}
+
+fn parse_sparse(mut lines: Lines<'_>) -> Result<MatrixFile> {
     let read = if matrix_market::is_expected(&lines) { matrix_market::read } else { edge_list::read };
     read(&mut lines)
 }

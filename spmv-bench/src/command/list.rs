@@ -1,0 +1,73 @@
+//! `spmv list`.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::registry::{Kernel, Registry};
+use crate::report::table;
+
+#[derive(Default, Serialize)]
+struct Entry {
+    id: &'static str,
+    available: bool,
+    /// Why it is not available.
+    reason: Option<String>,
+    summary: Option<&'static str>,
+    parameters: Vec<String>,
+    serial: bool,
+    departure: Option<&'static str>,
+}
+
+pub(super) fn print(registry: &Registry, as_json: bool) -> Result<()> {
+    let obstacle = obstacles();
+    let built_in = registry.kernels().iter().map(|kernel| {
+        let (info, reason) = (kernel.info(), obstacle(kernel));
+        Entry {
+            id: info.name(),
+            available: reason.is_none(),
+            reason,
+            summary: Some(info.summary()),
+            parameters: info.parameters().map(ToString::to_string).collect(),
+            serial: info.is_serial(),
+            departure: info.departure(),
+        }
+    });
+    let missing = Registry::missing().into_iter().map(|(id, reason)| Entry {
+        id,
+        reason: Some(reason.into()),
+        ..Entry::default()
+    });
+    let entries: Vec<Entry> = built_in.chain(missing).collect();
+    if as_json {
+        return Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&entries)?)?);
+    }
+
+    let mut table = table(&["kernel", "parameters", "what it is"], 3);
+    for entry in entries {
+        let summary =
+            format!("{}{}", entry.summary.unwrap_or_default(), if entry.serial { " (serial)" } else { "" });
+        let description = entry.reason.map_or(summary, |reason| format!("unavailable: {reason}"));
+        table.add_row([entry.id, &entry.parameters.join(" "), &description]);
+    }
+    Ok(writeln!(io::stdout(), "{}", table.trim_fmt())?)
+}
+
+/// Tells what keeps a built-in kernel from running on this machine.
+#[cfg(feature = "cuda")]
+fn obstacles() -> impl Fn(&Kernel) -> Option<String> {
+    let gpu = crate::device::Gpu::default();
+    move |kernel| {
+        let needs_cusparse = kernel.as_gpu()?.info().backend() == "cusparse";
+        let ready = gpu
+            .executor()
+            .and_then(|executor| needs_cusparse.then(|| executor.cusparse_version()).transpose());
+        ready.err().map(|error| error.to_string())
+    }
+}
+
+#[cfg(not(feature = "cuda"))]
+fn obstacles() -> impl Fn(&Kernel) -> Option<String> {
+    |_| None
+}

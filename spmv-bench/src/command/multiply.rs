@@ -1,0 +1,80 @@
+//! `spmv multiply`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use spmv_core::product::Problem;
+use spmv_core::{Csr, Dense, io};
+
+use super::output;
+use crate::registry::{Kernel, Registry};
+use crate::source::Source;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A file, catalogue name or generator
+    matrix: String,
+    /// X, as a Matrix Market array [default: one column of ones]
+    #[arg(long, value_name = "FILE")]
+    x: Option<PathBuf>,
+    /// The kernel [default: cpu-merge-path, or cpu-scatter with --transpose]
+    #[arg(long, value_name = "ID")]
+    kernel: Option<String>,
+    /// Multiply by the transpose
+    #[arg(long)]
+    transpose: bool,
+    /// Where Y goes, as a Matrix Market array [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub(super) fn run(registry: &Registry, arguments: &Arguments) -> Result<()> {
+    let id = arguments.kernel.as_deref().unwrap_or(if arguments.transpose {
+        "cpu-scatter"
+    } else {
+        "cpu-merge-path"
+    });
+    let [kernel] = &registry.select(id)?[..] else { bail!("`{id}` must name exactly one kernel") };
+    let matrix = Source::parse(&arguments.matrix)?.load()?;
+    let given = arguments.x.as_ref().map(io::read_dense).transpose()?;
+    let problem =
+        Problem::new(given.as_ref().map_or(1, |x| x.shape().cols())).with_transpose(arguments.transpose);
+    let (x_shape, y_shape) = problem.operand_shapes(matrix.rows(), matrix.cols())?;
+    if let Some((x, path)) = given.as_ref().zip(arguments.x.as_ref()) {
+        problem
+            .check_operands(matrix.rows(), matrix.cols(), x.shape(), y_shape)
+            .with_context(|| path.display().to_string())?;
+    }
+    let x = given.map_or_else(|| Dense::filled(x_shape, 1.0), Ok)?;
+    let mut y = Dense::filled(y_shape, 0.0)?;
+    multiply(kernel, &matrix, &problem, &x, &mut y).with_context(|| kernel.info().id())?;
+    output::write(arguments.out.as_deref(), |writer| io::write_dense(writer, y.view()))
+}
+
+fn multiply(
+    kernel: &Kernel,
+    matrix: &Csr<f64>,
+    problem: &Problem,
+    x: &Dense<f64>,
+    y: &mut Dense<f64>,
+) -> spmv_core::Result<()> {
+    match kernel {
+        Kernel::Cpu(kernel) => {
+            kernel.prepare(matrix, problem, &spmv_cpu::Executor::default())?.apply(1.0, x, 0.0, y)
+        }
+        #[cfg(feature = "cuda")]
+        Kernel::Gpu(kernel) => {
+            use spmv_gpu::{DeviceCsr, DeviceView, DeviceViewMut, Executor};
+            let gpu = Executor::open(0)?;
+            let mut plan = kernel.prepare(&DeviceCsr::upload(&gpu, matrix.view())?, problem, &gpu)?;
+            let (device_x, mut device_y) = (gpu.upload(x.as_slice())?, gpu.upload(y.as_slice())?);
+            plan.apply(
+                1.0,
+                DeviceView::new(&device_x, x.shape())?,
+                0.0,
+                DeviceViewMut::new(&mut device_y, y.shape())?,
+            )?;
+            gpu.download(&device_y, y.as_mut_slice())
+        }
+    }
+}

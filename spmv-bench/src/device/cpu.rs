@@ -1,0 +1,130 @@
+//! A pinned pool of CPU threads.
+
+use std::cell::{Cell, OnceCell};
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use spmv_core::{Dense, DenseShape, KernelInfo, Result};
+use spmv_cpu::{Executor, Isa};
+
+use super::read_bandwidth;
+use crate::results::Limits;
+
+/// OpenMP's threads spin for 200 ms after MKL's last call, on the cores that the next kernel needs.
+const MKL_SPIN: Duration = Duration::from_millis(300);
+/// Taken for the last-level cache where the system does not tell its size.
+const LARGE_CACHE: usize = 128 << 20;
+
+thread_local! {
+    /// When MKL last ran. Its threads disturb every pool, so this is not a field of one.
+    static MKL_RAN: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+pub(crate) struct Cpu {
+    executor: Executor,
+    cache_bytes: Option<usize>,
+    /// Several times the cache, to measure bandwidth and to push operands out.
+    ballast: OnceCell<Dense<f64>>,
+    limits: OnceCell<Limits>,
+}
+
+/// How many cores this process can keep busy.
+pub(crate) fn all_cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+impl Cpu {
+    pub(crate) fn new(threads: usize, isa: Option<Isa>) -> Result<Self> {
+        let executor = Executor::pinned(threads)?.with_isa(isa.unwrap_or_else(Isa::best))?;
+        Ok(Self {
+            executor,
+            cache_bytes: last_level_cache(),
+            ballast: OnceCell::new(),
+            limits: OnceCell::new(),
+        })
+    }
+
+    pub(crate) fn executor(&self) -> &Executor {
+        &self.executor
+    }
+
+    /// Runs `work`, which uses `kernel`, inside the pool, once no other library's threads are spinning.
+    pub(crate) fn run<R: Send>(&self, kernel: &KernelInfo, work: impl FnOnce() -> R + Send) -> R {
+        let is_mkl = kernel.backend() == "mkl";
+        if !is_mkl {
+            wait_for_mkl();
+        }
+        let result = self.executor.run(work);
+        MKL_RAN.set(is_mkl.then(Instant::now));
+        result
+    }
+
+    pub(super) fn limits(&self) -> Result<Limits> {
+        if let Some(limits) = self.limits.get() {
+            return Ok(*limits);
+        }
+        let ballast = self.ballast()?;
+        wait_for_mkl();
+        let read_bandwidth = read_bandwidth(|| {
+            Ok(self.executor.run(|| {
+                let start = Instant::now();
+                ballast.read();
+                (size_of_val(ballast.0), start.elapsed())
+            }))
+        })?;
+        Ok(*self.limits.get_or_init(|| Limits {
+            read_bandwidth,
+            cache_bytes: self.cache_bytes,
+            launch_ns: None,
+        }))
+    }
+
+    pub(crate) fn ballast(&self) -> Result<Ballast<'_>> {
+        if self.ballast.get().is_none() {
+            let bytes = (4 * self.cache_bytes.unwrap_or(LARGE_CACHE)).max(2 * LARGE_CACHE);
+            let _ = self.ballast.set(Dense::filled(DenseShape::vector(bytes / size_of::<f64>()), 1.0)?);
+        }
+        Ok(Ballast(self.ballast.get().map_or(&[], Dense::as_slice)))
+    }
+}
+
+/// Memory that does not fit in the caches.
+#[derive(Clone, Copy)]
+pub(crate) struct Ballast<'a>(&'a [f64]);
+
+impl Ballast<'_> {
+    /// Reads all of it, shared among the current pool's threads.
+    pub(crate) fn read(self) {
+        // One stream alone does not keep enough loads in flight to reach a core's limit.
+        const STREAMS: usize = 4;
+        const LINE: usize = 64 / size_of::<f64>();
+        rayon::broadcast(|worker| {
+            let stream_len =
+                self.0.len().div_ceil(worker.num_threads() * STREAMS).next_multiple_of(LINE) + LINE;
+            let first = worker.index() * STREAMS * stream_len;
+            let mut seen = 0;
+            for line in (first..first + stream_len).step_by(LINE) {
+                for stream in 0..STREAMS {
+                    seen ^= self.0.get(line + stream * stream_len).map_or(0, |word| word.to_bits());
+                }
+            }
+            black_box(seen);
+        });
+    }
+}
+
+fn wait_for_mkl() {
+    if let Some(ran) = MKL_RAN.take() {
+        thread::sleep(MKL_SPIN.saturating_sub(ran.elapsed()));
+    }
+}
+
+/// The size of the first core's largest cache, as Linux gives it.
+fn last_level_cache() -> Option<usize> {
+    let kibibytes = |cache: fs::DirEntry| {
+        fs::read_to_string(cache.path().join("size")).ok()?.trim().strip_suffix('K')?.parse().ok()
+    };
+    let caches = fs::read_dir("/sys/devices/system/cpu/cpu0/cache").ok()?;
+    caches.flatten().filter_map(kibibytes).max().map(|largest: usize| largest << 10)
+}

@@ -1,0 +1,50 @@
+//! The devices that cases run on, with their limits as measured in this run.
+
+mod cpu;
+#[cfg(feature = "cuda")]
+mod gpu;
+
+use std::time::Duration;
+
+pub(crate) use cpu::{Ballast, Cpu, all_cores};
+#[cfg(feature = "cuda")]
+pub(crate) use gpu::Gpu;
+use spmv_core::Result;
+
+use crate::results::Limits;
+
+#[cfg(not(feature = "cuda"))]
+pub(crate) use spmv_core::Scalar as Element;
+/// An element type that every device of this build takes.
+#[cfg(feature = "cuda")]
+pub(crate) use spmv_gpu::DeviceScalar as Element;
+
+pub(crate) enum Device {
+    Cpu(Cpu),
+    #[cfg(feature = "cuda")]
+    Gpu(Gpu),
+}
+
+impl Device {
+    pub(crate) fn as_cpu(&self) -> Option<&Cpu> {
+        match self {
+            Self::Cpu(cpu) => Some(cpu),
+            #[cfg(feature = "cuda")]
+            Self::Gpu(_) => None,
+        }
+    }
+
+    pub(crate) fn limits(&self) -> Result<Limits> {
+        match self {
+            Self::Cpu(cpu) => cpu.limits(),
+            #[cfg(feature = "cuda")]
+            Self::Gpu(gpu) => gpu.limits(),
+        }
+    }
+}
+
+/// Bytes a second in the fastest of a few passes: a ceiling, so disturbed passes do not count.
+fn read_bandwidth(mut pass: impl FnMut() -> Result<(usize, Duration)>) -> Result<f64> {
+    (0..5)
+        .try_fold(0.0, |best: f64, _| pass().map(|(bytes, time)| best.max(bytes as f64 / time.as_secs_f64())))
+}

@@ -1,0 +1,37 @@
+//! Exit statuses.
+
+use std::io;
+use std::process::ExitCode;
+
+/// How a command ended, from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Exit {
+    Fine,
+    /// No kernel applied, or none was selected.
+    NothingRan,
+    BadInput,
+    /// A kernel gave a wrong result or failed.
+    Wrong,
+}
+
+/// Prints an error, and gives the status.
+pub(crate) fn conclude(outcome: anyhow::Result<Exit>) -> ExitCode {
+    let exit = outcome.unwrap_or_else(|error| {
+        // The reader has seen all that it wants.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return Exit::Fine;
+        }
+        eprintln!("error: {error:#}");
+        if matches!(error.downcast_ref(), Some(spmv_core::Error::Backend(_))) {
+            Exit::Wrong
+        } else {
+            Exit::BadInput
+        }
+    });
+    ExitCode::from(match exit {
+        Exit::Fine => 0,
+        Exit::Wrong => 1,
+        Exit::BadInput => 2,
+        Exit::NothingRan => 3,
+    })
+}

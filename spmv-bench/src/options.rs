@@ -1,0 +1,121 @@
+//! What a run covers. Each flag has an `SPMV_*` variable, which is how `cargo bench` sets it.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::builder::{BoolishValueParser, PossibleValuesParser, RangedU64ValueParser};
+use clap::{Args, ValueEnum};
+use spmv_core::{Layout, MAX_SIZE, Precision};
+use spmv_cpu::Isa;
+use spmv_matrices::{SUITES, Suite};
+
+use crate::source::Source;
+
+/// Where a run goes, unless cargo started it.
+pub(crate) const DEFAULT_FOLDER: &str = "spmv-results";
+
+/// The matrices, kernels and cases to cover.
+#[derive(Args, Debug)]
+pub(crate) struct Selection {
+    /// Files, folders of files, catalogue names or generators
+    #[arg(value_name = "MATRIX")]
+    pub(crate) matrices: Vec<String>,
+    /// A suite of matrices [default: quick, if no MATRIX is given]
+    #[arg(long, env = "SPMV_SUITE", value_parser = PossibleValuesParser::new(SUITES.iter().map(|suite| suite.name)))]
+    suite: Option<String>,
+    /// Kernel ids or globs, separated by commas
+    #[arg(long, env = "SPMV_KERNELS", value_name = "GLOBS", default_value = "*")]
+    pub(crate) kernels: String,
+    /// Columns of X and Y [default: the suite's, or 1,32]
+    #[arg(long, env = "SPMV_K", value_delimiter = ',', value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_SIZE as u64))]
+    k: Vec<usize>,
+    /// f32, f64 or both
+    #[arg(long, env = "SPMV_PRECISION", value_delimiter = ',', default_value = "f64")]
+    pub(crate) precision: Vec<Precision>,
+    /// CPU thread counts [default: all cores, and also 1 if every rival is serial]
+    #[arg(long, env = "SPMV_THREADS", value_delimiter = ',')]
+    pub(crate) threads: Vec<NonZeroUsize>,
+    /// Layouts of X and Y
+    #[arg(long, env = "SPMV_LAYOUT", value_delimiter = ',', default_value = "row")]
+    pub(crate) layout: Vec<Layouts>,
+    /// Multiply by the transpose
+    #[arg(long, env = "SPMV_TRANSPOSE", value_parser = BoolishValueParser::new())]
+    pub(crate) transpose: bool,
+    /// Force our CPU kernels to portable, avx2 or avx512 [default: the widest here]
+    #[arg(long, env = "SPMV_ISA")]
+    pub(crate) isa: Option<Isa>,
+}
+
+/// How to time, and where the results go.
+#[derive(Args, Debug)]
+pub(crate) struct Timing {
+    /// The workload
+    #[arg(long, env = "SPMV_WORKLOAD", default_value = "product", value_parser = ["product"])]
+    workload: String,
+    /// Empty the caches before every call, outside its time
+    #[arg(long, env = "SPMV_COLD", value_parser = BoolishValueParser::new())]
+    pub(crate) cold: bool,
+    /// Time only the interleaved rounds: faster, but without criterion's reports
+    #[arg(long, env = "SPMV_ROUNDS_ONLY", value_parser = BoolishValueParser::new())]
+    pub(crate) rounds_only: bool,
+    /// The run's folder [default: spmv-results, or target/spmv under cargo bench]
+    #[arg(long, env = "SPMV_OUT", value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum Layouts {
+    /// Both row-major
+    #[value(alias = "row-row", alias = "row-major")]
+    Row,
+    /// Both column-major
+    #[value(alias = "col-col", alias = "column", alias = "column-major")]
+    Col,
+    /// X row-major and Y column-major
+    RowCol,
+    /// X column-major and Y row-major
+    ColRow,
+}
+
+impl Layouts {
+    pub(crate) fn of_x_and_y(self) -> (Layout, Layout) {
+        match self {
+            Self::Row => (Layout::RowMajor, Layout::RowMajor),
+            Self::Col => (Layout::ColumnMajor, Layout::ColumnMajor),
+            Self::RowCol => (Layout::RowMajor, Layout::ColumnMajor),
+            Self::ColRow => (Layout::ColumnMajor, Layout::RowMajor),
+        }
+    }
+}
+
+impl Selection {
+    /// The suite that gives the defaults.
+    fn suite(&self) -> Result<&'static Suite> {
+        let name = self.suite.as_deref().unwrap_or("quick");
+        SUITES.iter().find(|suite| suite.name == name).with_context(|| format!("unknown suite `{name}`"))
+    }
+
+    /// The matrices, each once. All are checked to exist, and none is loaded.
+    pub(crate) fn sources(&self) -> Result<Vec<Source>> {
+        let mut texts: Vec<&str> = self.matrices.iter().map(String::as_str).collect();
+        if texts.is_empty() || self.suite.is_some() {
+            texts.extend(self.suite()?.matrices);
+        }
+        let expanded = texts.into_iter().map(Source::expand).collect::<Result<Vec<Vec<Source>>>>()?;
+        Ok(distinct(expanded.into_iter().flatten(), |source| source.text().to_owned()))
+    }
+
+    pub(crate) fn k(&self) -> Result<&[usize]> {
+        Ok(if self.k.is_empty() { self.suite()?.k } else { &self.k })
+    }
+}
+
+/// The first item with each key, in order.
+pub(crate) fn distinct<I, K: Eq + std::hash::Hash>(
+    items: impl IntoIterator<Item = I>,
+    key: impl Fn(&I) -> K,
+) -> Vec<I> {
+    let mut seen = std::collections::HashSet::new();
+    items.into_iter().filter(|item| seen.insert(key(item))).collect()
+}

@@ -1,0 +1,101 @@
+//! The cases that a selection asks for on each matrix.
+
+use anyhow::Result;
+use spmv_core::product::Problem;
+use spmv_core::{Layout, Precision};
+
+use crate::device::{Cpu, Device, all_cores};
+use crate::options::{Selection, distinct};
+use crate::registry::Kernel;
+use crate::results::{Setting, Work};
+
+/// One job that several kernels do on one device.
+#[derive(Clone)]
+pub(crate) struct Case<'a> {
+    pub(crate) device: &'a Device,
+    pub(crate) kernels: Vec<&'a Kernel>,
+    pub(crate) problem: Problem,
+    pub(crate) precision: Precision,
+    pub(crate) alpha: f64,
+    pub(crate) beta: f64,
+    pub(crate) cold: bool,
+}
+
+/// The devices that `kernels` need: a pool for each thread count, and the GPU.
+pub(crate) fn devices(selection: &Selection, kernels: &[Kernel]) -> Result<Vec<Device>> {
+    let on_cpu = || kernels.iter().filter(|kernel| kernel.is_on_cpu()).map(Kernel::info);
+    let mut threads: Vec<usize> = selection.threads.iter().map(|threads| threads.get()).collect();
+    if threads.is_empty() {
+        // Against serial rivals alone, only one thread gives a fair ratio.
+        let mut rivals = on_cpu().filter(|info| info.is_rival()).peekable();
+        threads.extend((rivals.peek().is_some() && rivals.all(|info| info.is_serial())).then_some(1));
+        threads.push(all_cores());
+    }
+    let mut devices = Vec::new();
+    if on_cpu().next().is_some() {
+        for threads in distinct(threads, |&threads| threads) {
+            devices.push(Device::Cpu(Cpu::new(threads, selection.isa)?));
+        }
+    }
+    #[cfg(feature = "cuda")]
+    if !kernels.iter().all(Kernel::is_on_cpu) {
+        devices.push(Device::Gpu(Default::default()));
+    }
+    Ok(devices)
+}
+
+/// Every combination of the selection's axes, each once, for `Y = op(A) X`.
+pub(crate) fn cases<'a>(
+    selection: &Selection,
+    cold: bool,
+    kernels: &'a [Kernel],
+    devices: &'a [Device],
+) -> Result<Vec<Case<'a>>> {
+    let mut cases = Vec::new();
+    for &precision in &selection.precision {
+        for &k in selection.k()? {
+            for (x_layout, y_layout) in selection.layout.iter().map(|layouts| layouts.of_x_and_y()) {
+                let problem =
+                    Problem::new(k).with_layouts(x_layout, y_layout).with_transpose(selection.transpose);
+                cases.extend(devices.iter().map(|device| {
+                    let kernels = kernels
+                        .iter()
+                        .filter(|kernel| kernel.is_on_cpu() == device.as_cpu().is_some())
+                        .collect();
+                    Case { device, kernels, problem, precision, alpha: 1.0, beta: 0.0, cold }
+                }));
+            }
+        }
+    }
+    Ok(distinct(cases, |case| case.setting().label()))
+}
+
+impl Case<'_> {
+    pub(crate) fn setting(&self) -> Setting {
+        let executor = self.device.as_cpu().map(Cpu::executor);
+        let name = |layout: Layout| if layout == Layout::RowMajor { "row" } else { "col" };
+        Setting {
+            workload: "product",
+            k: self.problem.k(),
+            precision: self.precision.to_string(),
+            device: if executor.is_some() { "cpu" } else { "gpu" },
+            threads: executor.map(|executor| executor.threads()),
+            isa: executor.map(|executor| executor.isa().to_string()),
+            x_layout: name(self.problem.x_layout()),
+            y_layout: name(self.problem.y_layout()),
+            transpose: self.problem.is_transposed(),
+            beta: self.beta,
+            cache: if self.cold { "cold" } else { "warm" },
+        }
+    }
+}
+
+/// The CSR read once, X read once and Y written once.
+pub(super) fn work<T>(rows: usize, cols: usize, nnz: usize, k: usize) -> Work {
+    let [rows, cols, nnz, k, value, index] =
+        [rows, cols, nnz, k, size_of::<T>(), size_of::<u32>()].map(|count| count as u64);
+    Work {
+        flop: 2 * nnz * k,
+        compulsory_bytes: nnz * (value + index) + (rows + 1) * index + (rows + cols) * k * value,
+    }
+}

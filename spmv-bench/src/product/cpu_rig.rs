@@ -1,0 +1,67 @@
+//! Runs CPU kernels from inside their pinned pool, as a solver's loop would.
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use spmv_core::product::Trial;
+use spmv_core::{Dense, Result};
+use spmv_cpu::product::Plan;
+
+use super::rig::{Admitted, Rig, timed, verify};
+use crate::device::{Ballast, Cpu, Element};
+use crate::registry::Kernel;
+use crate::results::Rejection;
+use crate::timing::Contestants;
+
+pub(super) struct CpuRig<'a, T> {
+    cpu: &'a Cpu,
+    trial: &'a Trial<'a, T>,
+    y: &'a mut Dense<T>,
+    /// Read before each call, if calls are cold.
+    ballast: Option<Ballast<'a>>,
+    plans: Vec<Plan<'a, T>>,
+}
+
+impl<'a, T: Element> CpuRig<'a, T> {
+    pub(super) fn new(
+        cpu: &'a Cpu,
+        trial: &'a Trial<'a, T>,
+        y: &'a mut Dense<T>,
+        cold: bool,
+    ) -> Result<Self> {
+        Ok(Self { cpu, trial, y, ballast: cold.then(|| cpu.ballast()).transpose()?, plans: Vec::new() })
+    }
+}
+
+impl<T: Element> Rig for CpuRig<'_, T> {
+    fn admit(&mut self, kernel: &Kernel) -> Result<Admitted, Rejection> {
+        let (trial, executor) = (self.trial, self.cpu.executor());
+        let kernel = kernel.as_cpu().expect("a case has only its device's kernels");
+        let (plan, setup) = self
+            .cpu
+            .run(kernel.info(), || timed(|| kernel.prepare(trial.matrix(), trial.problem(), executor)))?;
+        let admitted = Admitted { contestant: self.plans.len(), setup, plan_bytes: plan.bytes() };
+        self.plans.push(plan);
+        trial.reset_y(self.y);
+        self.time(admitted.contestant, 1)?;
+        verify(trial, self.y).map(|()| admitted)
+    }
+}
+
+impl<T: Element> Contestants for CpuRig<'_, T> {
+    fn time(&mut self, contestant: usize, calls: u64) -> Result<Duration> {
+        let (plan, y, ballast) = (&mut self.plans[contestant], &mut *self.y, self.ballast);
+        let (alpha, x, beta, info) =
+            (self.trial.alpha(), self.trial.x(), self.trial.beta(), plan.info().clone());
+        let mut time = |calls: u64| {
+            timed(|| {
+                (0..calls).try_for_each(|_| plan.apply(alpha, black_box(x), beta, black_box(y.view_mut())))
+            })
+            .map(|((), time)| time)
+        };
+        self.cpu.run(&info, || match ballast {
+            None => time(calls),
+            Some(ballast) => (0..calls).map(|_| ballast.read()).map(|()| time(1)).sum(),
+        })
+    }
+}

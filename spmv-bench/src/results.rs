@@ -1,0 +1,188 @@
+//! `results.json`. It is a stored format: fields may be added, but none may change its meaning.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::machine::Machine;
+
+const SCHEMA: u32 = 1;
+pub(crate) const FILE_NAME: &str = "results.json";
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Results {
+    schema: u32,
+    pub(crate) machine: Machine,
+    pub(crate) results: Vec<Record>,
+}
+
+impl Results {
+    pub(crate) fn new(machine: Machine) -> Self {
+        Self { schema: SCHEMA, machine, results: Vec::new() }
+    }
+
+    /// Replaces the file in one step, so that an interrupted run leaves a whole one.
+    pub(crate) fn save(&self, folder: &Path) -> Result<()> {
+        let (partial, whole) = (folder.join(format!("{FILE_NAME}.partial")), folder.join(FILE_NAME));
+        fs::write(&partial, serde_json::to_vec_pretty(self)?)
+            .and_then(|()| fs::rename(&partial, &whole))
+            .with_context(|| format!("cannot write {}", whole.display()))
+    }
+}
+
+/// One kernel on one case.
+#[derive(Debug, Serialize)]
+pub(crate) struct Record {
+    #[serde(flatten)]
+    pub(crate) input: Input,
+    #[serde(flatten)]
+    pub(crate) setting: Setting,
+    pub(crate) kernel: String,
+    pub(crate) rival: bool,
+    /// Whether the kernel uses one thread, whatever `threads` says.
+    pub(crate) serial: bool,
+    #[serde(flatten)]
+    pub(crate) outcome: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Input {
+    #[serde(rename = "input")]
+    pub(crate) name: String,
+    pub(crate) fingerprint: String,
+    pub(crate) tiled: bool,
+    pub(crate) rows: usize,
+    pub(crate) cols: usize,
+    pub(crate) nnz: usize,
+}
+
+/// What makes a case, apart from its input. Only results that agree on both are compared.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Setting {
+    pub(crate) workload: &'static str,
+    pub(crate) k: usize,
+    pub(crate) precision: String,
+    pub(crate) device: &'static str,
+    /// `None` on a GPU, as is `isa`.
+    pub(crate) threads: Option<usize>,
+    pub(crate) isa: Option<String>,
+    pub(crate) x_layout: &'static str,
+    pub(crate) y_layout: &'static str,
+    pub(crate) transpose: bool,
+    pub(crate) beta: f64,
+    pub(crate) cache: &'static str,
+}
+
+impl Setting {
+    /// As `k=8,f64,t=2,col-row,cold`; what is usual is left out.
+    pub(crate) fn label(&self) -> String {
+        let mut parts = vec![format!("k={}", self.k), self.precision.clone()];
+        parts.push(self.threads.map_or(self.device.to_owned(), |threads| format!("t={threads}")));
+        parts.extend(self.isa.clone());
+        parts.extend(
+            ((self.x_layout, self.y_layout) != ("row", "row"))
+                .then(|| format!("{}-{}", self.x_layout, self.y_layout)),
+        );
+        parts.extend(self.transpose.then(|| "transpose".to_owned()));
+        parts.extend((self.beta != 0.0).then(|| format!("beta={}", self.beta)));
+        parts.extend((self.cache != "warm").then(|| self.cache.to_owned()));
+        parts.join(",")
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "status", rename_all = "lowercase")]
+pub(crate) enum Outcome {
+    Ok(Measurement),
+    #[serde(untagged)]
+    Not(Rejection),
+}
+
+/// Why a kernel has no time.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "status", content = "reason", rename_all = "lowercase")]
+pub(crate) enum Rejection {
+    Skipped(String),
+    Wrong(String),
+    Failed(String),
+}
+
+impl From<spmv_core::Error> for Rejection {
+    fn from(error: spmv_core::Error) -> Self {
+        use spmv_core::Error::{OutOfMemory, Unavailable, Unsupported};
+        match error {
+            Unsupported(_) | Unavailable(_) | OutOfMemory(_) => Self::Skipped(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl std::fmt::Display for Rejection {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Skipped(reason) => write!(formatter, "skipped: {reason}"),
+            Self::Wrong(reason) => write!(formatter, "WRONG: {reason}"),
+            Self::Failed(reason) => write!(formatter, "FAILED: {reason}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Measurement {
+    /// The median of `samples_ns`, or of `rounds_ns` if there are none.
+    pub(crate) median_ns: f64,
+    pub(crate) setup_ns: f64,
+    pub(crate) plan_bytes: usize,
+    /// The time of one call in each of criterion's samples.
+    pub(crate) samples_ns: Vec<f64>,
+    /// The time of one call in each interleaved round. A case's kernels pair up by position.
+    pub(crate) rounds_ns: Vec<f64>,
+    #[serde(flatten)]
+    pub(crate) work: Work,
+    #[serde(flatten)]
+    pub(crate) limits: Limits,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) transfers: Option<Transfers>,
+}
+
+/// What one call must do, by the one model that all kernels are rated on.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Work {
+    pub(crate) flop: u64,
+    pub(crate) compulsory_bytes: u64,
+}
+
+/// The device's own limits.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Limits {
+    /// Bytes a second, with the case's threads.
+    pub(crate) read_bandwidth: f64,
+    /// The size of the last-level cache.
+    pub(crate) cache_bytes: Option<usize>,
+    /// The time of an empty kernel among many, on a GPU.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) launch_ns: Option<f64>,
+}
+
+/// One copy each between pageable host memory and a GPU. None is part of a call's time.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Transfers {
+    pub(crate) matrix_ns: f64,
+    pub(crate) x_ns: f64,
+    pub(crate) y_ns: f64,
+}
+
+impl Record {
+    pub(crate) fn measurement(&self) -> Option<&Measurement> {
+        match &self.outcome {
+            Outcome::Ok(measurement) => Some(measurement),
+            Outcome::Not(_) => None,
+        }
+    }
+
+    pub(crate) fn is_same_case(&self, other: &Self) -> bool {
+        self.input == other.input && self.setting == other.setting
+    }
+}

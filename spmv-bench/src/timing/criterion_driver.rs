@@ -1,0 +1,113 @@
+//! Drives criterion: one group for each case, with kernels as its functions.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
+
+use criterion::{Criterion, PlottingBackend, SamplingMode, Throughput};
+use spmv_core::Result;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Contestants, per_call};
+use crate::source::Source;
+
+pub(crate) struct CriterionDriver {
+    criterion: Criterion,
+    folder: PathBuf,
+}
+
+impl CriterionDriver {
+    /// Reports under `run_folder`. The times are short, because a run has many benchmarks.
+    pub(crate) fn new(run_folder: &Path) -> Self {
+        let folder = run_folder.join("criterion");
+        let criterion = Criterion::default()
+            .output_directory(&folder)
+            .plotting_backend(PlottingBackend::Plotters)
+            .sample_size(10)
+            .warm_up_time(Duration::from_millis(100))
+            .measurement_time(Duration::from_millis(500))
+            .nresamples(5000);
+        Self { criterion, folder }
+    }
+
+    /// Lets the process's arguments override the settings.
+    pub(crate) fn with_arguments(self) -> Self {
+        Self { criterion: self.criterion.configure_from_args(), ..self }
+    }
+
+    /// For each (contestant, kernel id), the time of one call in each of criterion's samples.
+    pub(crate) fn sample(
+        &mut self,
+        group_name: &str,
+        bytes: u64,
+        contestants: &mut dyn Contestants,
+        entrants: &[(usize, String)],
+    ) -> Vec<Result<Vec<f64>>> {
+        let mut group = self.criterion.benchmark_group(group_name);
+        // Left to itself, criterion would pick a different estimator for fast and slow kernels.
+        group.sampling_mode(SamplingMode::Flat).throughput(Throughput::BytesDecimal(bytes));
+        let sample_one = |(entrant, id): &(usize, String)| {
+            // Any wait for the device must be over before criterion plans by the wall clock.
+            contestants.time(*entrant, 0)?;
+            let mut batches: Result<Vec<(u64, Duration)>> = Ok(Vec::new());
+            group.bench_function(id, |bencher| {
+                bencher.iter_custom(|calls| time_batch(contestants, *entrant, calls, &mut batches));
+            });
+            // The warm-up doubles its calls, and then every sample has the same number.
+            let batches = batches?;
+            let samples = batches.chunk_by(|a, b| a.0 == b.0).next_back().unwrap_or_default();
+            Ok(samples.iter().map(|&(calls, time)| per_call(time, calls)).collect())
+        };
+        entrants.iter().map(sample_one).collect()
+    }
+
+    /// Writes criterion's index, and returns its path if there is one.
+    pub(crate) fn finish(&self) -> Option<PathBuf> {
+        self.criterion.final_summary();
+        Some(self.folder.join("report").join("index.html")).filter(|index| index.is_file())
+    }
+}
+
+fn time_batch(
+    contestants: &mut dyn Contestants,
+    entrant: usize,
+    calls: u64,
+    batches: &mut Result<Vec<(u64, Duration)>>,
+) -> Duration {
+    if let Ok(recorded) = batches {
+        match contestants.time(entrant, calls) {
+            Ok(time) => {
+                recorded.push((calls, time));
+                return time;
+            }
+            Err(error) => *batches = Err(error),
+        }
+    }
+    // Criterion cannot be stopped, but drops a benchmark that takes no time. The pause ends its warm-up.
+    thread::sleep(Duration::from_millis(100));
+    Duration::ZERO
+}
+
+/// A name for each source that is distinct, and safe in criterion's paths and pages, which take it as it is.
+pub(crate) fn group_names(sources: &[Source]) -> Vec<String> {
+    // Criterion cuts a folder's name at 64 bytes, and the case's label follows.
+    const LONGEST: usize = 24;
+    let names: Vec<String> = sources.iter().map(Source::short_name).collect();
+    let mut uses: HashMap<String, usize> = HashMap::new();
+    names.iter().for_each(|name| *uses.entry(name.to_lowercase()).or_default() += 1);
+    let is_safe = |character: char| character.is_ascii_alphanumeric() || matches!(character, ':' | '-' | '_');
+    let group_name = |(name, source): (&String, &Source)| {
+        if uses[&name.to_lowercase()] == 1 && (1..=LONGEST).contains(&name.len()) && name.chars().all(is_safe)
+        {
+            return name.clone();
+        }
+        let start: String = name
+            .chars()
+            .map(|character| if is_safe(character) { character } else { '_' })
+            .take(LONGEST - 9)
+            .collect();
+        format!("{start}-{:08x}", xxh3_64(source.text().as_bytes()) as u32)
+    };
+    names.iter().zip(sources).map(group_name).collect()
+}

@@ -1,0 +1,29 @@
+//! The one way of timing, for every workload: interleaved rounds for ratios, criterion for each kernel's
+//! own time, plots and history.
+
+mod criterion_driver;
+mod rounds;
+
+use std::time::Duration;
+
+pub(crate) use criterion_driver::{CriterionDriver, group_names};
+pub(crate) use rounds::interleave;
+use spmv_core::Result;
+
+/// The prepared kernels of one case.
+pub(crate) trait Contestants {
+    /// The time that `calls` calls of one of them take.
+    fn time(&mut self, contestant: usize, calls: u64) -> Result<Duration>;
+}
+
+/// The time of one call, in nanoseconds.
+fn per_call(time: Duration, calls: u64) -> f64 {
+    time.as_nanos() as f64 / calls as f64
+}
+
+/// The median of at least one value.
+pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut sorted: Vec<f64> = values.into_iter().collect();
+    sorted.sort_by(f64::total_cmp);
+    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+}

@@ -8,7 +8,7 @@ use spmv_core::{DenseShape, Result};
 /// A borrowed dense matrix on the device.
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceView<'a, T: DeviceCopy> {
-    start: DevicePointer<T>,
+    elements: DeviceSlice<T>,
     shape: DenseShape,
     borrow: PhantomData<&'a T>,
 }
@@ -27,7 +27,7 @@ impl<'a, T: DeviceCopy> DeviceView<'a, T> {
 
     /// The address of the first element.
     pub fn as_device_ptr(&self) -> DevicePointer<T> {
-        self.start
+        self.elements.as_device_ptr()
     }
 }
 
@@ -48,17 +48,13 @@ impl<'a, T: DeviceCopy> DeviceViewMut<'a, T> {
 
     /// The address of the first element.
     pub fn as_device_ptr(&self) -> DevicePointer<T> {
-        self.0.start
+        self.0.as_device_ptr()
     }
 }
 
 impl<'a, T: DeviceCopy> From<&'a DeviceSlice<T>> for DeviceView<'a, T> {
     fn from(elements: &'a DeviceSlice<T>) -> Self {
-        Self {
-            start: elements.as_device_ptr(),
-            shape: DenseShape::vector(elements.len()),
-            borrow: PhantomData,
-        }
+        Self { elements: *elements, shape: DenseShape::vector(elements.len()), borrow: PhantomData }
     }
 }
 

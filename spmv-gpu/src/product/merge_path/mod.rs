@@ -69,6 +69,9 @@ fn spmv_kernel<T: DeviceScalar>(setup: Setup<'_, T>, steps: usize) -> Result<Til
 fn spmm_kernel<T: DeviceScalar>(setup: Setup<'_, T>, steps: usize, width: usize) -> Result<TileKernel> {
     let k = setup.problem.k();
     let packs = setup.info.setting(&PACKS).unwrap_or(1);
+    if ![(1, 3), (1, 5), (2, 5), (1, 7), (2, 7)].contains(&(packs, steps)) {
+        return Err(Unsupported::Columns(k).into());
+    }
     let lanes = k.div_ceil(width * packs).next_power_of_two().min(32);
     let panels = k.div_ceil(lanes * width * packs);
     if panels > MAX_PANELS {

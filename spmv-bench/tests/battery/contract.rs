@@ -1,0 +1,81 @@
+//! What a plan promises besides the right numbers.
+
+use spmv_core::generate::{Generator, plus_transpose};
+use spmv_core::product::{Problem, Trial};
+use spmv_core::{Csr, Dense, DenseShape, Error, Layout, Unsupported};
+
+use crate::subject::{Prepared, Subject, either_way};
+
+/// Symmetric and made of blocks, so that every kernel applies.
+fn suits_all(side: usize) -> Csr<f64> {
+    plus_transpose(format!("fem:{side}").parse::<Generator>().unwrap().generate().unwrap().view()).unwrap()
+}
+
+/// Each subject's plans for SpMV and SpMM. It must have at least one.
+fn plans<'a>(subjects: &'a [Subject], matrix: &'a Csr<f64>) -> Vec<(&'a Subject, usize, Prepared<'a, f64>)> {
+    let mut plans = Vec::new();
+    for subject in subjects {
+        let before = plans.len();
+        for k in [1, 8] {
+            match either_way(subject, matrix.view(), k) {
+                Err(Unsupported::Columns(_)) => {}
+                plan => plans.push((
+                    subject,
+                    k,
+                    plan.unwrap_or_else(|reason| panic!("{}: {reason}", subject.info().id())),
+                )),
+            }
+        }
+        assert!(plans.len() > before, "{} never applies", subject.info().id());
+    }
+    plans
+}
+
+pub(crate) fn wrong_shapes_are_errors(subjects: &[Subject]) {
+    let matrix = suits_all(2);
+    let size = matrix.rows();
+    for (subject, k, mut plan) in plans(subjects, &matrix) {
+        let right = DenseShape::new(size, k, Layout::RowMajor);
+        let mut wrong = vec![
+            DenseShape::new(size - 1, k, Layout::RowMajor),
+            DenseShape::new(size, k + 1, Layout::RowMajor),
+        ];
+        wrong.extend((k > 1).then(|| DenseShape::new(size, k, Layout::ColumnMajor)));
+        for (x_shape, y_shape) in wrong.into_iter().flat_map(|wrong| [(wrong, right), (right, wrong)]) {
+            let (x, mut y) = (Dense::filled(x_shape, 1.0).unwrap(), Dense::filled(y_shape, 7.0).unwrap());
+            let outcome = plan.apply(1.0, x.view(), 0.0, y.view_mut());
+            assert!(matches!(outcome, Err(Error::Shape(_))), "{}: {outcome:?}", subject.info().id());
+            assert!(y.as_slice().iter().all(|&element| element == 7.0));
+        }
+    }
+}
+
+pub(crate) fn new_values_on_the_same_pattern(subjects: &[Subject]) {
+    let matrix = suits_all(4);
+    for (subject, k, mut plan) in plans(subjects, &matrix) {
+        // Its matrix has the same pattern, and other values.
+        let trial = Trial::exact(matrix.view(), &Problem::new(k), 1.0, 0.0).unwrap();
+        plan.set_values(trial.matrix().values()).unwrap();
+        assert!(matches!(plan.set_values(&[1.0]), Err(Error::Shape(_))));
+        let mut y = trial.initial_y().unwrap();
+        plan.apply(1.0, trial.x(), 0.0, y.view_mut()).unwrap();
+        assert_eq!(trial.check(y.view()), Ok(()), "{}", subject.info().id());
+    }
+}
+
+pub(crate) fn plans_copy_no_matrix(subjects: &[Subject]) {
+    let matrix = suits_all(10);
+    for (subject, k, plan) in
+        plans(subjects, &matrix).into_iter().filter(|(subject, ..)| !subject.info().is_rival())
+    {
+        let scatters = matches!(subject.info().name(), "cpu-scatter" | "cpu-symmetric");
+        let private_y = if scatters { 2 * matrix.rows() * k * 8 } else { 0 };
+        // A copy of just the columns would be 4 bytes an entry.
+        assert!(
+            plan.bytes() < private_y + matrix.nnz() / 4,
+            "{} holds {} bytes",
+            subject.info().id(),
+            plan.bytes()
+        );
+    }
+}

@@ -1,0 +1,79 @@
+//! What only the GPU has: the caller's stream and memory, and running out of it.
+
+use std::sync::Arc;
+
+use spmv_core::generate::Generator;
+use spmv_core::product::{Problem, Trial};
+use spmv_core::{Csr, Error, Layout};
+use spmv_gpu::cust::memory::{DeviceBuffer, DeviceSlice};
+use spmv_gpu::cust::stream::{Stream, StreamFlags};
+use spmv_gpu::{DeviceCsr, DeviceView, DeviceViewMut, Executor, product};
+
+/// `elements` on the device, one element past an aligned address.
+fn misaligned(executor: &Executor, elements: &[f64]) -> (DeviceBuffer<f64>, DeviceSlice<f64>) {
+    let buffer = executor.upload(&[&[0.0], elements].concat()).unwrap();
+    // SAFETY: the slice is the buffer without its first element.
+    let slice =
+        unsafe { DeviceSlice::from_raw_parts(buffer.as_device_ptr().wrapping_add(1), elements.len()) };
+    (buffer, slice)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_plans_work_on_the_callers_stream_and_memory_from_any_thread() {
+    let _context = spmv_gpu::cust::quick_init().unwrap();
+    let executor =
+        Executor::from_stream(Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None).unwrap())).unwrap();
+    let host = "rmat:10".parse::<Generator>().unwrap().generate().unwrap();
+    let (offsets, columns) =
+        (executor.upload(host.view().offsets()).unwrap(), executor.upload(host.view().columns()).unwrap());
+    let values = executor.upload(host.view().values()).unwrap();
+    // SAFETY: the arrays are copies of a valid matrix's, and nothing changes them.
+    let whole =
+        unsafe { DeviceCsr::from_device(&executor, host.cols(), &offsets, &columns, &values) }.unwrap();
+    // SAFETY: the call fails on the lengths before anything relies on the arrays.
+    assert!(unsafe { DeviceCsr::from_device(&executor, host.cols(), &offsets, &offsets, &values) }.is_err());
+    let matrix = whole.row_range(101..900).unwrap();
+    assert!(whole.row_range(5..2000).is_err());
+
+    let mut ran = 0;
+    for (kernel, k) in product::kernels()
+        .iter()
+        .filter(|kernel| !kernel.info().is_rival())
+        .flat_map(|kernel| [(kernel, 1), (kernel, 8)])
+    {
+        let trial =
+            Trial::rounded(host.view().row_range(101..900).unwrap(), &Problem::new(k), -1.0, 0.0).unwrap();
+        let mut plan = match kernel.prepare(&matrix, trial.problem(), &executor) {
+            Err(Error::Unsupported(_)) => continue,
+            plan => plan.unwrap(),
+        };
+        let mut y = trial.initial_y().unwrap();
+        let ((_x, x), (_y, mut device_y)) =
+            (misaligned(&executor, trial.x().as_slice()), misaligned(&executor, y.as_slice()));
+        let (x, y_view) = (
+            DeviceView::new(&x, trial.x().shape()).unwrap(),
+            DeviceViewMut::new(&mut device_y, y.shape()).unwrap(),
+        );
+        std::thread::scope(|scope| {
+            scope.spawn(move || plan.apply(-1.0, x, 0.0, y_view).unwrap()).join().unwrap()
+        });
+        executor.download(&device_y, y.as_mut_slice()).unwrap();
+        assert_eq!(trial.check(y.view()), Ok(()), "{}", kernel.info().id());
+        ran += 1;
+    }
+    assert!(ran >= 4);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_out_of_memory_is_an_error_and_leaves_the_device_usable() {
+    let executor = Executor::open(0).unwrap();
+    let wide = Csr::from_triplets(1, 2_000_000_000, [(0, 0, 1.0)]).unwrap();
+    let matrix = DeviceCsr::upload(&executor, wide.view()).unwrap();
+    // Its row-major copy of X would take 16 TB.
+    let problem = Problem::new(1000).with_layouts(Layout::ColumnMajor, Layout::RowMajor);
+    let outcome = product::kernel("gpu-merge-path").unwrap().prepare(&matrix, &problem, &executor);
+    assert!(matches!(outcome, Err(Error::OutOfMemory(_))), "{outcome:?}");
+    product::kernel("gpu-merge-path").unwrap().prepare(&matrix, &Problem::new(1), &executor).unwrap();
+}

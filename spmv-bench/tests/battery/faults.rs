@@ -1,0 +1,212 @@
+//! Faults that sparse libraries have shipped, each with its right answer.
+
+use spmv_core::product::Problem;
+use spmv_core::{Csr, DenseShape, DenseView, DenseViewMut, Layout, Unsupported};
+
+use crate::subject::{Element, Subject, either_way};
+
+const NAN: f64 = f64::NAN;
+
+fn matrix(rows: usize, cols: usize, entries: &[(usize, usize, f64)]) -> Csr<f64> {
+    Csr::from_triplets(rows, cols, entries.iter().copied()).unwrap()
+}
+
+fn row_major(rows: usize, k: usize) -> DenseShape {
+    DenseShape::new(rows, k, Layout::RowMajor)
+}
+
+/// Requires `A X = expected` of every variant, in both precisions, twice over a Y that starts as `before`.
+fn expect(subjects: &[Subject], a: &Csr<f64>, k: usize, x: &[f64], before: f64, expected: &[f64]) {
+    for subject in subjects {
+        for variant in subject.variants() {
+            expect_of(&variant, a, k, x, before, expected);
+            expect_of(&variant, &a.cast::<f32>().unwrap(), k, x, before, expected);
+        }
+    }
+}
+
+/// Poses the product in three ways, so that the transposed and the symmetric kernels take part too.
+fn expect_of<T: Element>(subject: &Subject, a: &Csr<T>, k: usize, x: &[f64], before: f64, expected: &[f64]) {
+    let (info, rows, size) = (subject.info(), a.rows(), a.rows() + a.cols());
+    let transpose = a.view().transpose().unwrap();
+    // The first rows of [0 A; A' 0] [0; X] are A X.
+    let mirrored = a
+        .view()
+        .entries()
+        .flat_map(|(row, column, value)| [(row, rows + column, value), (rows + column, row, value)]);
+    let symmetric = Csr::from_triplets(size, size, mirrored).unwrap();
+
+    let mut ran = false;
+    let mut reasons = Vec::new();
+    for (matrix, transposed, zero_rows) in [(a, false, 0), (&transpose, true, 0), (&symmetric, false, rows)] {
+        let problem = Problem::new(k).with_transpose(transposed);
+        let Ok(mut plan) = subject.prepare(matrix.view(), &problem).map_err(|reason| reasons.push(reason))
+        else {
+            continue;
+        };
+        let (x_shape, y_shape) = problem.operand_shapes(matrix.rows(), matrix.cols()).unwrap();
+        let x: Vec<T> = vec![0.0; zero_rows * k].iter().chain(x).map(|&value| T::from_f64(value)).collect();
+        let mut y = vec![T::from_f64(before); y_shape.span()];
+        for _ in 0..2 {
+            plan.apply(
+                T::ONE,
+                DenseView::new(&x, x_shape).unwrap(),
+                T::ZERO,
+                DenseViewMut::new(&mut y, y_shape).unwrap(),
+            )
+            .unwrap_or_else(|error| panic!("{}: {error}", info.id()));
+            let actual: Vec<f64> = y[..rows * k].iter().map(|value| value.to_f64()).collect();
+            assert_eq!(actual, expected, "{} in {} on {problem:?}", info.id(), T::PRECISION);
+        }
+        ran = true;
+    }
+    let is_excused =
+        info.is_rival() && info.departure().is_some() || k > 1 && reasons.contains(&Unsupported::Columns(k));
+    assert!(ran || is_excused, "{} declined every form: {reasons:?}", info.id());
+}
+
+pub(crate) fn beta_zero_overwrites_nan(subjects: &[Subject]) {
+    let a = matrix(2, 2, &[(0, 0, 2.0), (1, 1, 3.0)]);
+    expect(subjects, &a, 1, &[1.0, 1.0], NAN, &[2.0, 3.0]);
+    expect(subjects, &a, 2, &[1.0; 4], NAN, &[2.0, 2.0, 3.0, 3.0]);
+}
+
+pub(crate) fn empty_rows_are_written(subjects: &[Subject]) {
+    let a = matrix(3, 3, &[(1, 1, 5.0)]);
+    expect(subjects, &a, 1, &[1.0; 3], 7.0, &[0.0, 5.0, 0.0]);
+    expect(subjects, &a, 2, &[1.0; 6], 7.0, &[0.0, 0.0, 5.0, 5.0, 0.0, 0.0]);
+    // Enough of them, at both ends, to fill whole parts and tiles.
+    let mut expected = vec![0.0; 10_001];
+    expected[5000] = 5.0;
+    expect(subjects, &matrix(10_001, 3, &[(5000, 1, 5.0)]), 1, &[1.0; 3], 7.0, &expected);
+}
+
+pub(crate) fn matrices_without_entries_columns_or_rows(subjects: &[Subject]) {
+    for k in [1, 3] {
+        for (rows, cols) in [(3, 3), (2, 0), (0, 4), (0, 0)] {
+            expect(subjects, &matrix(rows, cols, &[]), k, &vec![1.0; cols * k], NAN, &vec![0.0; rows * k]);
+        }
+    }
+}
+
+pub(crate) fn no_carry_past_the_last_row(subjects: &[Subject]) {
+    let a = Csr::new(2, 2, vec![0, 1, 3], vec![0, 0, 1], vec![1.0, 2.0, 3.0]).unwrap();
+    for subject in subjects {
+        let settings = subject.info().parameters().map(|parameter| parameter.values().count().min(300)).max();
+        for pick in 0..settings.unwrap_or(1) {
+            expect_of(&subject.with_settings(pick), &a, 1, &[1.0, 1.0], NAN, &[1.0, 5.0]);
+        }
+    }
+}
+
+pub(crate) fn rows_around_lane_and_tile_widths(subjects: &[Subject]) {
+    let lengths = [31, 32, 33, 63, 64, 65, 2047, 2048, 2049, 100_000];
+    let ones = lengths
+        .iter()
+        .enumerate()
+        .flat_map(|(row, &length)| (0..length).map(move |column| (row, column, 1.0)));
+    let a = Csr::from_triplets(lengths.len(), 100_000, ones).unwrap();
+    for k in [1, 4] {
+        let expected: Vec<f64> = lengths.iter().flat_map(|&length| vec![length as f64; k]).collect();
+        expect(subjects, &a, k, &vec![1.0; 100_000 * k], NAN, &expected);
+    }
+}
+
+pub(crate) fn infinity_reaches_only_its_own_rows(subjects: &[Subject]) {
+    let bound: Vec<Subject> =
+        subjects.iter().filter(|subject| subject.info().departure().is_none()).cloned().collect();
+    let a = matrix(2, 3, &[(0, 0, 1.0), (0, 1, 1.0), (0, 2, 1.0), (1, 2, 2.0)]);
+    let inf = f64::INFINITY;
+    expect(&bound, &a, 1, &[inf, 1.0, 1.0], NAN, &[inf, 2.0]);
+    expect(
+        &bound,
+        &a,
+        3,
+        &[inf, 1.0, inf, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0],
+        NAN,
+        &[inf, 3.0, inf, 2.0, 2.0, 2.0],
+    );
+}
+
+pub(crate) fn k_need_not_be_a_power_of_two(subjects: &[Subject]) {
+    let a = matrix(2, 2, &[(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)]);
+    expect(subjects, &a, 3, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], NAN, &[9.0, 12.0, 15.0, 12.0, 15.0, 18.0]);
+    // Every count of full and partial registers, and more than one panel of the widest.
+    for k in 1..=131 {
+        let x: Vec<f64> = (0..2 * k).map(|index| (index % k + 1 + index / k * 3) as f64).collect();
+        let expected: Vec<f64> =
+            (0..2 * k).map(|index| (3 * (index % k) + 9 + index / k * 3) as f64).collect();
+        for subject in subjects {
+            expect_of(subject, &a, k, &x, NAN, &expected);
+            expect_of(subject, &a.cast::<f32>().unwrap(), k, &x, NAN, &expected);
+        }
+    }
+}
+
+pub(crate) fn symmetric_diagonal_counts_once(subjects: &[Subject]) {
+    let a = matrix(2, 2, &[(0, 0, 1.0), (0, 1, 2.0), (1, 0, 2.0), (1, 1, 3.0)]);
+    expect(subjects, &a, 1, &[1.0, 1.0], NAN, &[3.0, 5.0]);
+}
+
+/// A reversal of `size` rows, which is symmetric.
+fn reversal(size: usize) -> Csr<f32> {
+    Csr::new(size, size, (0..=size as u32).collect(), (0..size as u32).rev().collect(), vec![2.0; size])
+        .unwrap()
+}
+
+fn ours(subjects: &[Subject]) -> impl Iterator<Item = &Subject> {
+    subjects.iter().filter(|subject| !subject.info().is_rival())
+}
+
+/// Three rows so far apart that the last starts at element 2^31. Untouched zeros take no host memory.
+pub(crate) fn strides_past_32_bits(subjects: &[Subject]) {
+    const STRIDE: usize = 1 << 30;
+    let a = reversal(3);
+    let mut far = vec![0.0f32; 2 * STRIDE + 2];
+    for (subject, k) in ours(subjects).flat_map(|subject| [(subject, 1), (subject, 2)]) {
+        let mut plan = match either_way(subject, a.view(), k) {
+            Err(Unsupported::Columns(2)) => continue,
+            plan => plan.unwrap(),
+        };
+        let (near_shape, far_shape) = (row_major(3, k), row_major(3, k).with_stride(STRIDE).unwrap());
+        let mut near: Vec<f32> = (0..3 * k).map(|index| (index / k + 1) as f32).collect();
+        (far[0], far[STRIDE], far[2 * STRIDE]) = (f32::NAN, f32::NAN, f32::NAN);
+        plan.apply(
+            1.0,
+            DenseView::new(&near, near_shape).unwrap(),
+            0.0,
+            DenseViewMut::new(&mut far, far_shape).unwrap(),
+        )
+        .unwrap();
+        assert_eq!([far[0], far[STRIDE], far[2 * STRIDE]], [6.0, 4.0, 2.0], "{}", subject.info().id());
+        plan.apply(
+            1.0,
+            DenseView::new(&far, far_shape).unwrap(),
+            0.0,
+            DenseViewMut::new(&mut near, near_shape).unwrap(),
+        )
+        .unwrap();
+        assert_eq!([near[0], near[k], near[2 * k]], [4.0, 8.0, 12.0], "{}", subject.info().id());
+    }
+}
+
+/// X and Y of more than 2^31 elements each, and Y written in full.
+pub(crate) fn operands_past_32_bits(subjects: &[Subject]) {
+    let (size, k) = ((1 << 21) + 8, 1024);
+    let (mut a, shape) = (reversal(size), row_major(size, k));
+    // Not symmetric, or that kernel would hold more copies of Y than fit.
+    a.values_mut()[0] = 3.0;
+    let (mut x, mut y) = (vec![0.0f32; size * k], vec![0.0f32; size * k]);
+    (x[0], x[size * k - 1]) = (1.0, 2.0);
+    let mut ran = 0;
+    for subject in ours(subjects) {
+        let Ok(mut plan) = subject.prepare(a.view(), &Problem::new(k)) else { continue };
+        y.fill(f32::NAN);
+        plan.apply(1.0, DenseView::new(&x, shape).unwrap(), 0.0, DenseViewMut::new(&mut y, shape).unwrap())
+            .unwrap();
+        assert_eq!((y[k - 1], y[(size - 1) * k]), (6.0, 2.0), "{}", subject.info().id());
+        assert_eq!(y.iter().filter(|&&element| element != 0.0).count(), 2, "{}", subject.info().id());
+        ran += 1;
+    }
+    assert!(ran > 0);
+}

@@ -1,0 +1,81 @@
+//! One battery for every kernel of every registry, on each instruction set and on the GPU.
+//!
+//! A half that needs hardware which this machine may lack is ignored unless asked for, and then fails
+//! without it: `-- --ignored avx512`, `-- --ignored gpu`.
+
+mod contract;
+#[cfg(feature = "cuda")]
+mod device;
+mod faults;
+mod properties;
+mod real;
+mod subject;
+
+macro_rules! battery {
+    ($name:ident, $subjects:expr $(, #[$attribute:meta])?) => {
+        mod $name {
+            use super::*;
+
+            battery!(@tests $subjects, [$(#[$attribute])?],
+                faults::beta_zero_overwrites_nan,
+                faults::empty_rows_are_written,
+                faults::matrices_without_entries_columns_or_rows,
+                faults::no_carry_past_the_last_row,
+                faults::rows_around_lane_and_tile_widths,
+                faults::infinity_reaches_only_its_own_rows,
+                faults::k_need_not_be_a_power_of_two,
+                faults::symmetric_diagonal_counts_once,
+                contract::wrong_shapes_are_errors,
+                contract::new_values_on_the_same_pattern,
+                contract::plans_copy_no_matrix,
+                properties::generated_matrices,
+                properties::random_problems
+            );
+        }
+    };
+    (@tests $subjects:expr, $attributes:tt, $($module:ident::$test:ident),*) => {
+        $(battery!(@test $subjects, $attributes, $module::$test);)*
+    };
+    (@test $subjects:expr, [$(#[$attribute:meta])?], $module:ident::$test:ident) => {
+        #[test]
+        $(#[$attribute])?
+        fn $test() {
+            $module::$test(&$subjects);
+        }
+    };
+}
+
+battery!(portable, subject::on_cpu(spmv_cpu::Isa::Portable));
+battery!(widest, subject::on_cpu(spmv_cpu::Isa::best()));
+battery!(avx2, subject::on_cpu(spmv_cpu::Isa::Avx2), #[ignore = "needs a processor with AVX2"]);
+battery!(avx512, subject::on_cpu(spmv_cpu::Isa::Avx512), #[ignore = "needs a processor with AVX-512"]);
+#[cfg(feature = "cuda")]
+battery!(gpu, subject::on_gpu(), #[ignore = "needs a GPU"]);
+
+#[test]
+#[ignore = "needs 10 GB of memory"]
+fn huge_operands_on_cpu() {
+    faults::strides_past_32_bits(&subject::on_cpu(spmv_cpu::Isa::best()));
+    faults::operands_past_32_bits(&subject::on_cpu(spmv_cpu::Isa::best()));
+}
+
+#[test]
+#[ignore = "needs SPMV_TEST_DATA"]
+fn real_data_on_cpu() {
+    real::expected_sums(&subject::on_cpu(spmv_cpu::Isa::best()));
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+#[ignore = "needs a GPU with 20 GB of memory"]
+fn huge_operands_on_gpu() {
+    faults::strides_past_32_bits(&subject::on_gpu());
+    faults::operands_past_32_bits(&subject::on_gpu());
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+#[ignore = "needs a GPU and SPMV_TEST_DATA"]
+fn real_data_on_gpu() {
+    real::expected_sums(&subject::on_gpu());
+}

@@ -12,6 +12,9 @@ use spmv_core::{Error, Result};
 use super::Executor;
 use super::status::Check;
 
+/// The threads in a warp.
+pub(crate) const WARP: usize = 32;
+
 /// One `.cu` file, as the build script compiled it.
 pub(crate) struct Image {
     pub(crate) name: &'static str,

@@ -12,7 +12,7 @@ pub use csr::DeviceCsr;
 use cust::memory::DeviceCopy;
 pub use dense::{DeviceView, DeviceViewMut};
 pub use executor::Executor;
-pub(crate) use launch::{Function, Image, image};
+pub(crate) use launch::{Function, Image, WARP, image};
 pub use probe::Probe;
 use spmv_core::Scalar;
 

@@ -5,7 +5,7 @@ use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
 use super::arguments::Product;
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::DeviceScalar;
-use crate::device::{Function, Image, image};
+use crate::device::{Function, Image, WARP, image};
 
 const IMAGE: Image = image!("csr");
 const LANES: Parameter = Parameter::choice("lanes", &[2, 4, 8, 16, 32]);
@@ -32,7 +32,7 @@ struct LanesPerRow {
 fn prepare_vector<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     // As in CUSP: the smallest power of two that covers the mean row.
     let mean = setup.matrix.nnz().div_ceil(setup.matrix.rows().max(1));
-    prepare(setup, setup.info.setting(&LANES).unwrap_or(mean.next_power_of_two().clamp(2, 32)))
+    prepare(setup, setup.info.setting(&LANES).unwrap_or(mean.next_power_of_two().clamp(2, WARP)))
 }
 
 fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, lanes: usize) -> Result<Box<dyn Algorithm<T>>> {

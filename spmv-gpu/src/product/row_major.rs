@@ -4,11 +4,10 @@ use cust::memory::{DeviceBuffer, DevicePointer};
 use spmv_core::{DenseShape, Layout, Result};
 
 use super::Setup;
-use crate::device::{Function, Image, image};
+use crate::device::{Function, Image, WARP, image};
 use crate::{DeviceScalar, DeviceView};
 
 const IMAGE: Image = image!("row_major");
-const ROWS_PER_BLOCK: usize = 32;
 const THREADS: usize = 128;
 
 /// `Transposition` of `row_major.cu`.
@@ -47,7 +46,7 @@ impl<T: DeviceScalar> RowMajorX<T> {
             from_column_step: shape.column_step() as u32,
         };
         // SAFETY: both views hold rows x k elements, and the plan checked that `x` is column-major.
-        unsafe { function.launch((shape.rows().div_ceil(ROWS_PER_BLOCK), 1), THREADS, &job) }?;
+        unsafe { function.launch((shape.rows().div_ceil(WARP), 1), THREADS, &job) }?;
         Ok(copy)
     }
 

@@ -12,7 +12,7 @@ use super::operands::{RowMajorX, SharedY, TILE_ROWS, row_major_zeros};
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::Isa;
-use crate::simd::{EachPanel, Element, dispatch};
+use crate::simd::{EachPanel, Element, dispatch, prefetch};
 
 pub(super) fn row_split() -> Kernel {
     Kernel::new(
@@ -159,7 +159,7 @@ impl<T: Element> Product<'_, T> {
             x: self.x.as_slice().as_ptr(),
             x_step: self.x.shape().row_step(),
             output,
-            hints: self.hints,
+            x_lead: self.hints.x_lead,
         };
         // SAFETY: the caller's conditions are those of `Rows`, and `spmv` gets only a contiguous x.
         unsafe {
@@ -202,10 +202,18 @@ struct Rows<'a, T> {
     x: *const T,
     x_step: usize,
     output: Output<T>,
-    hints: Hints,
+    x_lead: usize,
 }
 
 impl<T: Scalar> Rows<'_, T> {
+    /// Asks for the columns and values well past `entry`: the processor's own prefetcher stops at each page.
+    #[inline(always)]
+    fn prefetch_matrix(&self, entry: usize) {
+        const LEAD: usize = 384;
+        prefetch(self.values.wrapping_add(entry + LEAD));
+        prefetch(self.columns.wrapping_add(entry + LEAD));
+    }
+
     /// # Safety
     /// `entry` is one of the matrix's.
     #[inline(always)]

@@ -22,7 +22,7 @@ impl<T: Scalar> PanelRoutine<T> for Spmm<'_, T> {
         rows.output.start = rows.output.start.wrapping_add(first);
         // SAFETY: the caller's conditions, with both operands moved to the panel.
         unsafe {
-            if rows.hints.prefetch_x {
+            if rows.x_lead > 0 {
                 multiply::<V, REGISTERS, PARTIAL, true>(rows, width)
             } else {
                 multiply::<V, REGISTERS, PARTIAL, false>(rows, width)
@@ -54,17 +54,18 @@ unsafe fn multiply<V: Vector, const REGISTERS: usize, const PARTIAL: bool, const
         let (mut entry, mut y) = (rows.first_entry, output.start);
         for &end in rows.ends {
             let end = end as usize;
-            let mut sum = zero;
-            // A narrow panel needs a second chain of additions to cover their latency.
-            if REGISTERS <= 2 {
-                let mut other = zero;
-                while entry + 2 <= end {
-                    prefetch(rows.values.wrapping_add(entry + rows.hints.stream_ahead));
-                    prefetch(rows.columns.wrapping_add(entry + rows.hints.stream_ahead));
-                    sum = add_entry::<V, REGISTERS, PARTIAL, PREFETCH_X>(sum, &rows, entry);
-                    other = add_entry::<V, REGISTERS, PARTIAL, PREFETCH_X>(other, &rows, entry + 1);
-                    entry += 2;
+            let (mut sum, mut other) = (zero, zero);
+            while entry + 4 <= end {
+                rows.prefetch_matrix(entry);
+                for pair in [entry, entry + 2] {
+                    sum = add_entry::<V, REGISTERS, PARTIAL, PREFETCH_X>(sum, &rows, pair);
+                    // A narrow panel needs a second chain of additions to cover their latency.
+                    let chain = if REGISTERS <= 4 { &mut other } else { &mut sum };
+                    *chain = add_entry::<V, REGISTERS, PARTIAL, PREFETCH_X>(*chain, &rows, pair + 1);
                 }
+                entry += 4;
+            }
+            if REGISTERS <= 4 {
                 sum = sum.add(other);
             }
             while entry < end {
@@ -98,7 +99,7 @@ unsafe fn add_entry<V: Vector, const REGISTERS: usize, const PARTIAL: bool, cons
     // SAFETY: both entries are below the limit, and X has the row that an entry names.
     unsafe {
         if PREFETCH_X {
-            let (column, _) = rows.entry((entry + rows.hints.ahead).min(rows.entry_limit - 1));
+            let (column, _) = rows.entry((entry + rows.x_lead).min(rows.entry_limit - 1));
             let x_row = rows.x.add(column * rows.x_step).cast::<u8>();
             for line in 0..(REGISTERS * size_of::<V>()).div_ceil(CACHE_LINE) {
                 prefetch(x_row.wrapping_add(line * CACHE_LINE));

@@ -3,7 +3,7 @@
 use spmv_core::Scalar;
 
 use super::Rows;
-use crate::simd::{Routine, Vector, prefetch};
+use crate::simd::{Routine, Vector};
 
 pub(super) struct Spmv<'a, T>(pub(super) Rows<'a, T>);
 
@@ -29,14 +29,15 @@ impl<T: Scalar> Routine<T> for Spmv<'_, T> {
             if entry + CHAINS <= end {
                 let mut sums = [T::ZERO; CHAINS];
                 while entry + CHAINS <= end {
-                    prefetch(rows.values.wrapping_add(entry + rows.hints.stream_ahead));
-                    prefetch(rows.columns.wrapping_add(entry + rows.hints.stream_ahead));
+                    rows.prefetch_matrix(entry);
                     for (chain, sum) in sums.iter_mut().enumerate() {
                         *sum += term(entry + chain);
                     }
                     entry += CHAINS;
                 }
                 sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+            } else {
+                rows.prefetch_matrix(entry);
             }
             for _ in 1..CHAINS {
                 if entry == end {

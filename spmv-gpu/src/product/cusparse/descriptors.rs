@@ -63,6 +63,16 @@ impl Drop for Descriptor {
     }
 }
 
+/// A vector has no stride. SpMM picks 16-byte loads by k alone, and would fault on lines that are less
+/// aligned than they are without gaps.
+fn is_supported<T>(address: u64, shape: DenseShape) -> bool {
+    let gap = shape.stride() - DenseShape::new(shape.rows(), shape.cols(), shape.layout()).stride();
+    match shape.cols() {
+        1 => shape.row_step() == 1,
+        _ => address.is_multiple_of(16) && (gap * size_of::<T>()).is_multiple_of(16),
+    }
+}
+
 /// X or Y: a vector if it has one column, and a matrix otherwise.
 pub(super) struct Operand {
     pub(super) descriptor: Descriptor,
@@ -76,9 +86,6 @@ impl Operand {
         shape: DenseShape,
     ) -> Result<Self> {
         let (mut raw, rows, k) = (null_mut(), shape.rows() as i64, shape.cols() as i64);
-        if k == 1 && shape.row_step() != 1 {
-            return Err(Unsupported::Layout.into());
-        }
         let order = if shape.layout() == Layout::RowMajor { ROW_MAJOR } else { COLUMN_MAJOR };
         // SAFETY: the pointer is valid for the answer, and the rest are plain numbers.
         let (status, destroy) = unsafe {
@@ -112,6 +119,9 @@ impl Operand {
         address: u64,
         shape: DenseShape,
     ) -> Result<()> {
+        if !is_supported::<T>(address, shape) {
+            return Err(Unsupported::Layout.into());
+        }
         if shape != self.shape {
             *self = Self::new::<T>(functions, address, shape)?;
         }

@@ -25,7 +25,7 @@ pub(super) fn csr<const NUMBER: usize>(name: &'static str) -> Kernel {
         "cuSPARSE's CSR_ALG3 (SpMM only), preprocessed",
     ];
     let info = KernelInfo::new(name, summaries[NUMBER - 1]).with_departure(
-        "may give other bits from call to call, and for k = 1 refuses operands with a stride",
+        "may give other bits from call to call, and refuses vectors with a stride and matrices not aligned to 16 bytes",
     );
     Kernel::new(info, |setup| prepare(setup, NUMBER), |setup| prepare(setup, NUMBER))
 }
@@ -55,6 +55,10 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, number: usize) -> Result<Box<dy
     let is_spmv = problem.k() == 1;
     let algorithms: &[c_int] = if is_spmv { &SPMV_ALGORITHMS } else { &SPMM_ALGORITHMS };
     let algorithm = *algorithms.get(number - 1).ok_or(Unsupported::Columns(problem.k()))?;
+    // cuSPARSE would say so too, but on standard error.
+    if number == 3 && problem.is_transposed() {
+        return Err(Unsupported::Transpose.into());
+    }
     if matrix.nnz() == 0 {
         return Err(Unsupported::Empty.into());
     }

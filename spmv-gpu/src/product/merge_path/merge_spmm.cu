@@ -2,39 +2,32 @@
 // panel of the k columns, then gather rows of X for them. The grid's y dimension counts the panels.
 #include "product/merge_path/tiles.cuh"
 
+// Matches mod.rs.
 constexpr unsigned THREADS = 256;
+// Groups take whole rows while none of them gets more than this many even shares of a tile.
+constexpr unsigned MOST_SHARES = 2;
 // Rows of X that a lane loads before it uses any, to cover the latency of memory.
 constexpr unsigned BATCH = 4;
 
-// Adjacent columns that one instruction loads.
+// One lane's share of a row: adjacent columns that one instruction loads.
 template <typename T, unsigned WIDTH>
 struct alignas(WIDTH * sizeof(T)) Pack {
   T at[WIDTH];
-};
 
-// One lane's share of a row of the panel: PACKS packs, interleaved with those of the group's other lanes.
-template <typename T, unsigned WIDTH, unsigned PACKS>
-struct Share {
-  Pack<T, WIDTH> packs[PACKS];
-
-  template <typename F>
-  __device__ void each(F work) {
+  template <typename Work>
+  __device__ void each(Work work) {
 #pragma unroll
-    for (unsigned pack = 0; pack < PACKS; ++pack) {
-#pragma unroll
-      for (unsigned i = 0; i < WIDTH; ++i) work(packs[pack].at[i], pack, i);
-    }
+    for (unsigned i = 0; i < WIDTH; ++i) work(at[i], i);
   }
 
-  __device__ void add(T factor, const Share& other) {
-    each([&](T& sum, unsigned pack, unsigned i) { sum += factor * other.packs[pack].at[i]; });
+  __device__ void add(T factor, const Pack& other) {
+    each([&](T& sum, unsigned i) { sum += factor * other.at[i]; });
   }
 };
 
-template <typename T, unsigned WIDTH, unsigned PACKS, unsigned STEPS>
+template <typename T, unsigned WIDTH, unsigned STEPS>
 struct Block {
-  using Sums = Share<T, WIDTH, PACKS>;
-  using Packed = Pack<T, WIDTH>;
+  using Sums = Pack<T, WIDTH>;
   static constexpr unsigned CAPACITY = THREADS * STEPS;
 
   struct Staging {
@@ -47,13 +40,11 @@ struct Block {
   const Tile tile;
   Staging& staged;
   const unsigned lane_bits;
+  // This lane's first column. Past the last one, it reads column 0 and writes nothing.
+  const unsigned column;
 
   __device__ unsigned short* ends() const { return reinterpret_cast<unsigned short*>(staged.columns + tile.entries); }
   __device__ unsigned end_of(unsigned row) const { return row < tile.rows ? ends()[row] : tile.entries; }
-
-  __device__ unsigned column_of(unsigned pack) const {
-    return (((blockIdx.y * PACKS + pack) << lane_bits) + (threadIdx.x & (job.lanes - 1))) * WIDTH;
-  }
 
   __device__ void stage() const {
 #pragma unroll
@@ -67,44 +58,33 @@ struct Block {
     __syncthreads();
   }
 
-  // Lanes past the last column read column 0, and write nothing.
   __device__ Sums x_of(unsigned entry) const {
-    const T* row = job.product.x_row(staged.columns[entry]);
-    Sums share;
-#pragma unroll
-    for (unsigned pack = 0; pack < PACKS; ++pack) {
-      const unsigned column = column_of(pack) < job.product.k ? column_of(pack) : 0;
-      if constexpr (sizeof(Packed) == sizeof(uint4)) {
-        reinterpret_cast<uint4&>(share.packs[pack]) = __ldg(reinterpret_cast<const uint4*>(row + column));
-      } else {
-        share.packs[pack].at[0] = __ldg(row + column);
-      }
+    const T* x = job.product.x_row(staged.columns[entry]) + (column < job.product.k ? column : 0);
+    Sums pack;
+    if constexpr (WIDTH > 1) {
+      reinterpret_cast<uint4&>(pack) = __ldg(reinterpret_cast<const uint4*>(x));
+    } else {
+      pack.at[0] = __ldg(x);
     }
-    return share;
+    return pack;
   }
 
   __device__ void finish(unsigned row, Sums sums) const {
     const Product<T>& product = job.product;
-    if constexpr (sizeof(Packed) == sizeof(uint4)) {
+    if (column >= product.k) return;
+    if constexpr (WIDTH > 1) {
       if (product.y_column_step == 1 && product.beta == T(0)) {
-        sums.each([&](T& sum, unsigned, unsigned) { sum *= product.alpha; });
-#pragma unroll
-        for (unsigned pack = 0; pack < PACKS; ++pack) {
-          T* y = product.y + size_t{tile.first_row + row} * product.y_row_step + column_of(pack);
-          if (column_of(pack) < product.k) __stcs(reinterpret_cast<uint4*>(y), reinterpret_cast<uint4&>(sums.packs[pack]));
-        }
-        return;
+        sums.each([&](T& sum, unsigned) { sum *= product.alpha; });
+        T* y = product.y + size_t{tile.first_row + row} * product.y_row_step + column;
+        return __stcs(reinterpret_cast<uint4*>(y), reinterpret_cast<uint4&>(sums));
       }
     }
-    sums.each([&](T& sum, unsigned pack, unsigned i) {
-      if (column_of(pack) < product.k) product.finish(tile.first_row + row, column_of(pack) + i, sum);
-    });
+    sums.each([&](T& sum, unsigned i) { product.finish(tile.first_row + row, column + i, sum); });
   }
 
   __device__ void carry(Sums sums) const {
-    sums.each([&](T& sum, unsigned pack, unsigned i) {
-      if (column_of(pack) < job.product.k) job.carries[size_t{blockIdx.x} * job.product.k + column_of(pack) + i] = sum;
-    });
+    if (column >= job.product.k) return;
+    sums.each([&](T& sum, unsigned i) { job.carries[size_t{blockIdx.x} * job.product.k + column + i] = sum; });
   }
 
   // If no row is long: `split` groups take each row. Neighbouring rows run side by side, and so find each
@@ -125,7 +105,7 @@ struct Block {
           if (first + i * split < end) sums.add(staged.values[first + i * split], xs[i]);
         }
       }
-      sums.each([&](T& sum, unsigned, unsigned) { sum = sum_over_lanes(sum, job.lanes, job.lanes * split); });
+      sums.each([&](T& sum, unsigned) { sum = sum_over_lanes(sum, job.lanes, job.lanes * split); });
       if (member == 0 && row < tile.rows) finish(row, sums);
       if (member == 0 && row == tile.rows && tile.carries) carry(sums);
     }
@@ -191,28 +171,29 @@ struct Block {
   }
 };
 
-template <typename T, unsigned WIDTH, unsigned PACKS, unsigned STEPS>
+template <typename T, unsigned WIDTH, unsigned STEPS>
 __device__ void multiply(const TiledProduct<T>& job) {
-  using ThisBlock = Block<T, WIDTH, PACKS, STEPS>;
+  using ThisBlock = Block<T, WIDTH, STEPS>;
   alignas(16) __shared__ typename ThisBlock::Staging staged;
-  const ThisBlock block{job, Tile(job.boundaries), staged, unsigned(__ffs(job.lanes) - 1)};
+  const unsigned column = (blockIdx.y * job.lanes + (threadIdx.x & (job.lanes - 1))) * WIDTH;
+  const ThisBlock block{job, Tile(job.boundaries), staged, unsigned(__ffs(job.lanes) - 1), column};
   block.stage();
   const unsigned split = block.tile.workers_per_row(THREADS >> block.lane_bits, WARP >> block.lane_bits);
-  if (block.tile.longest <= job.limit * STEPS * job.lanes * split) {
+  if (block.tile.longest <= MOST_SHARES * STEPS * job.lanes * split) {
     block.sum_by_rows(split);
   } else {
     block.sum_by_path();
   }
 }
 
-#define SPMM(T, SUFFIX, NAME, WIDTH, PACKS, STEPS)                                                                \
-  extern "C" __global__ void __launch_bounds__(THREADS) spmm_##SUFFIX##_##NAME##_##PACKS##_##STEPS(const __grid_constant__ TiledProduct<T> job) { \
-    multiply<T, WIDTH, PACKS, STEPS>(job);                                                                        \
+#define SPMM(T, NAME, WIDTH, STEPS)                                                                    \
+  extern "C" __global__ void __launch_bounds__(THREADS) NAME(const __grid_constant__ TiledProduct<T> job) { \
+    multiply<T, WIDTH, STEPS>(job);                                                                    \
   }
-#define BOTH(T, SUFFIX, PACKS, STEPS) SPMM(T, SUFFIX, packed, 16 / sizeof(T), PACKS, STEPS) SPMM(T, SUFFIX, single, 1, PACKS, STEPS)
+#define BOTH_WIDTHS(T, SUFFIX, STEPS)                                  \
+  SPMM(T, spmm_##SUFFIX##_##STEPS##_packed, 16 / sizeof(T), STEPS) \
+  SPMM(T, spmm_##SUFFIX##_##STEPS##_single, 1, STEPS)
 
-EACH_PRECISION(BOTH, 1, 3)
-EACH_PRECISION(BOTH, 1, 5)
-EACH_PRECISION(BOTH, 2, 5)
-EACH_PRECISION(BOTH, 1, 7)
-EACH_PRECISION(BOTH, 2, 7)
+EACH_PRECISION(BOTH_WIDTHS, 3)
+EACH_PRECISION(BOTH_WIDTHS, 5)
+EACH_PRECISION(BOTH_WIDTHS, 7)

@@ -2,8 +2,13 @@
 // sums those row by row.
 #include "product/merge_path/tiles.cuh"
 
+// Matches mod.rs.
+constexpr unsigned THREADS = 128;
+// Lanes take whole rows while none of them gets more than this many even shares of a tile.
+constexpr unsigned MOST_SHARES = 4;
+
 // If no row is long: a few lanes take each row, and nothing is searched for.
-template <typename T, unsigned THREADS>
+template <typename T>
 __device__ void sum_by_rows(const TiledProduct<T>& job, const Tile& tile, const T* terms, unsigned lanes) {
   const unsigned* offsets = job.product.offsets;
   const unsigned shift = __ffs(lanes) - 1, lane = threadIdx.x & (lanes - 1), stride = THREADS >> shift;
@@ -24,7 +29,7 @@ __device__ void sum_by_rows(const TiledProduct<T>& job, const Tile& tile, const 
 
 // Given each thread's sum since the last row that it finished, returns the sum that the threads before it
 // leave for its first row.
-template <typename T, unsigned THREADS>
+template <typename T>
 __device__ T inherited_sum(T open_sum, bool finished_a_row) {
   __shared__ T warp_sums[THREADS / WARP];
   __shared__ bool warp_finished[THREADS / WARP];
@@ -53,7 +58,7 @@ __device__ T inherited_sum(T open_sum, bool finished_a_row) {
 }
 
 // Otherwise: each thread walks STEPS steps of the merge path, however the rows fall.
-template <typename T, unsigned THREADS, unsigned STEPS>
+template <typename T, unsigned STEPS>
 __device__ void sum_by_path(const TiledProduct<T>& job, const Tile& tile, T* terms) {
   // Rows and entries together fit the tile, so the rows' ends fit behind the terms.
   unsigned short* ends = reinterpret_cast<unsigned short*>(terms + tile.entries);
@@ -81,12 +86,12 @@ __device__ void sum_by_path(const TiledProduct<T>& job, const Tile& tile, T* ter
   }
 
   const bool finished_a_row = row != first_row;
-  const T inherited = inherited_sum<T, THREADS>(sum, finished_a_row);
+  const T inherited = inherited_sum(sum, finished_a_row);
   if (finished_a_row) job.product.finish(tile.first_row + first_row, 0, inherited + first_sum);
   if (threadIdx.x == THREADS - 1 && tile.carries) job.carries[blockIdx.x] = finished_a_row ? sum : inherited + sum;
 }
 
-template <typename T, unsigned THREADS, unsigned STEPS>
+template <typename T, unsigned STEPS>
 __device__ void multiply(const TiledProduct<T>& job) {
   __shared__ T terms[THREADS * STEPS];
   const Tile tile(job.boundaries);
@@ -118,23 +123,19 @@ __device__ void multiply(const TiledProduct<T>& job) {
   }
 
   const unsigned lanes = tile.workers_per_row(THREADS, WARP);
-  if (tile.longest <= job.limit * STEPS * lanes) {
-    sum_by_rows<T, THREADS>(job, tile, terms, lanes);
+  if (tile.longest <= MOST_SHARES * STEPS * lanes) {
+    sum_by_rows(job, tile, terms, lanes);
   } else {
-    sum_by_path<T, THREADS, STEPS>(job, tile, terms);
+    sum_by_path<T, STEPS>(job, tile, terms);
   }
 }
 
-#define SPMV(T, SUFFIX, THREADS, STEPS)                                                                          \
-  extern "C" __global__ void __launch_bounds__(THREADS) spmv_##SUFFIX##_##THREADS##_##STEPS(const TiledProduct<T> job) { \
-    multiply<T, THREADS, STEPS>(job);                                                                            \
+#define SPMV(T, SUFFIX, STEPS)                                                                            \
+  extern "C" __global__ void __launch_bounds__(THREADS) spmv_##SUFFIX##_##STEPS(const TiledProduct<T> job) { \
+    multiply<T, STEPS>(job);                                                                              \
   }
 
-EACH_PRECISION(SPMV, 128, 3)
-EACH_PRECISION(SPMV, 128, 5)
-EACH_PRECISION(SPMV, 128, 7)
-EACH_PRECISION(SPMV, 128, 9)
-EACH_PRECISION(SPMV, 256, 3)
-EACH_PRECISION(SPMV, 256, 5)
-EACH_PRECISION(SPMV, 256, 7)
-EACH_PRECISION(SPMV, 256, 9)
+// Odd, so that threads walking side by side use different banks.
+EACH_PRECISION(SPMV, 3)
+EACH_PRECISION(SPMV, 5)
+EACH_PRECISION(SPMV, 7)

@@ -9,16 +9,18 @@ use super::arguments::Product;
 use super::row_major::RowMajorX;
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::DeviceScalar;
-use crate::device::{Image, image};
+use crate::device::{Image, WARP, image};
 
 const SPMV: Image = image!("merge_spmv");
 const SPMM: Image = image!("merge_spmm");
 
-const STEPS: Parameter = Parameter::choice("steps", &[3, 5, 7, 9]);
-const THREADS: Parameter = Parameter::choice("threads", &[128, 256]);
-const PACKS: Parameter = Parameter::choice("packs", &[1, 2]);
-const LIMIT: Parameter = Parameter::range("limit", 0, 100);
+/// The steps of the path that a tile holds for each thread.
+const STEPS: Parameter = Parameter::choice("steps", &[3, 5, 7]);
+const SPMV_STEPS: usize = 5;
+const SPMM_STEPS: usize = 7;
 
+// The blocks that the kernels are compiled for.
+const SPMV_THREADS: usize = 128;
 const SPMM_THREADS: usize = 256;
 const PACK_BYTES: usize = 16;
 /// The limit of a grid's y dimension.
@@ -26,11 +28,7 @@ const MAX_PANELS: usize = 65535;
 
 pub(super) fn merge_path(name: &'static str) -> Kernel {
     let info = KernelInfo::new(name, "equal shares of rows plus entries for blocks, then threads");
-    Kernel::new(
-        info.with_parameter(STEPS).with_parameter(THREADS).with_parameter(PACKS).with_parameter(LIMIT),
-        prepare,
-        prepare,
-    )
+    Kernel::new(info.with_parameter(STEPS), prepare, prepare)
 }
 
 struct MergePath<T: DeviceScalar> {
@@ -46,7 +44,8 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     if setup.problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
-    let steps = setup.info.setting(&STEPS).unwrap_or(5);
+    let steps =
+        setup.info.setting(&STEPS).unwrap_or(if setup.problem.k() == 1 { SPMV_STEPS } else { SPMM_STEPS });
     let (general, packed) = match setup.problem.k() {
         1 => (spmv_kernel(setup, steps)?, None),
         _ => (spmm_kernel(setup, steps, 1)?, Some(spmm_kernel(setup, steps, PACK_BYTES / size_of::<T>())?)),
@@ -60,32 +59,20 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
 }
 
 fn spmv_kernel<T: DeviceScalar>(setup: Setup<'_, T>, steps: usize) -> Result<TileKernel> {
-    let threads = setup.info.setting(&THREADS).unwrap_or(256);
-    let function = setup.executor.function(&SPMV, &format!("spmv_{}_{threads}_{steps}", T::PRECISION))?;
-    Ok(TileKernel { function, threads, lanes: 1, panels: 1, limit: setup.info.setting(&LIMIT).unwrap_or(4) })
+    let function = setup.executor.function(&SPMV, &format!("spmv_{}_{steps}", T::PRECISION))?;
+    Ok(TileKernel { function, threads: SPMV_THREADS, lanes: 1, panels: 1 })
 }
 
 /// The SpMM kernel whose lanes load `width` columns at a time.
 fn spmm_kernel<T: DeviceScalar>(setup: Setup<'_, T>, steps: usize, width: usize) -> Result<TileKernel> {
     let k = setup.problem.k();
-    let packs = setup.info.setting(&PACKS).unwrap_or(1);
-    if ![(1, 3), (1, 5), (2, 5), (1, 7), (2, 7)].contains(&(packs, steps)) {
-        return Err(Unsupported::Columns(k).into());
-    }
-    let lanes = k.div_ceil(width * packs).next_power_of_two().min(32);
-    let panels = k.div_ceil(lanes * width * packs);
+    let lanes = k.div_ceil(width).next_power_of_two().min(WARP);
+    let panels = k.div_ceil(lanes * width);
     if panels > MAX_PANELS {
         return Err(Unsupported::Columns(k).into());
     }
-    let name =
-        format!("spmm_{}_{}_{packs}_{steps}", T::PRECISION, if width == 1 { "single" } else { "packed" });
-    Ok(TileKernel {
-        function: setup.executor.function(&SPMM, &name)?,
-        threads: SPMM_THREADS,
-        lanes,
-        panels,
-        limit: setup.info.setting(&LIMIT).unwrap_or(2),
-    })
+    let name = format!("spmm_{}_{steps}_{}", T::PRECISION, if width == 1 { "single" } else { "packed" });
+    Ok(TileKernel { function: setup.executor.function(&SPMM, &name)?, threads: SPMM_THREADS, lanes, panels })
 }
 
 impl<T: DeviceScalar> Algorithm<T> for MergePath<T> {

@@ -16,7 +16,6 @@ struct TiledProduct {
   const Boundary* boundaries;
   T* carries;      // k sums for each tile that ends in a cut
   unsigned lanes;  // how many threads share the k columns: a power of two, up to a warp
-  unsigned limit;
 };
 
 // The first of the rows `low` to `high` that is unfinished after `steps` steps, given where each ends.

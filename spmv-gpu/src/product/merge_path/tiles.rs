@@ -4,12 +4,11 @@ use cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer};
 use spmv_core::Result;
 
 use crate::DeviceScalar;
-use crate::device::{Function, Image, image};
+use crate::device::{Function, Image, WARP, image};
 use crate::product::Setup;
 use crate::product::arguments::Product;
 
 const IMAGE: Image = image!("tiles");
-const WARP: usize = 32;
 
 // The structures of `tiles.cuh` and `tiles.cu`, which explain their fields.
 
@@ -52,7 +51,6 @@ struct TiledProduct<T: DeviceScalar> {
     boundaries: DevicePointer<Boundary>,
     carries: DevicePointer<T>,
     lanes: u32,
-    limit: u32,
 }
 
 #[repr(C)]
@@ -71,7 +69,6 @@ pub(super) struct TileKernel {
     pub(super) lanes: usize,
     /// The blocks across the columns.
     pub(super) panels: usize,
-    pub(super) limit: usize,
 }
 
 pub(super) struct Tiles<T: DeviceScalar> {
@@ -130,13 +127,7 @@ impl<T: DeviceScalar> Tiles<T> {
     /// `TiledProduct<T>`, was compiled for these tiles' capacity, and suits the operands' alignment.
     pub(super) unsafe fn multiply(&mut self, kernel: &TileKernel, product: Product<T>) -> Result<()> {
         let (boundaries, carries) = (self.boundaries.as_device_ptr(), self.carries.as_device_ptr());
-        let tiled = TiledProduct {
-            product,
-            boundaries,
-            carries,
-            lanes: kernel.lanes as u32,
-            limit: kernel.limit as u32,
-        };
+        let tiled = TiledProduct { product, boundaries, carries, lanes: kernel.lanes as u32 };
         let joining = Joining {
             product,
             cut_rows: self.cut_rows.as_device_ptr(),

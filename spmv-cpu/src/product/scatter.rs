@@ -37,7 +37,7 @@ struct Window<T> {
 }
 
 fn prepare<T: Element, const SYMMETRIC: bool>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
-    let (matrix, k, parts) = (setup.matrix, setup.problem.k(), part_count(setup));
+    let (matrix, k, parts) = (setup.matrix, setup.problem.k(), part_count(setup, 1));
     if SYMMETRIC && !matrix.is_symmetric() {
         return Err(Unsupported::NotSymmetric.into());
     }

@@ -23,12 +23,15 @@ impl<V: Vector, const REGISTERS: usize, const PARTIAL: bool> Panel<V, REGISTERS,
     #[inline(always)]
     pub(crate) unsafe fn load(mut self, from: *const V::Scalar) -> Self {
         for index in 0..REGISTERS {
-            let from = from.add(index * V::LANES);
-            let is_partial = PARTIAL && index == REGISTERS - 1;
-            self.registers[index] =
-                if is_partial { V::load_partial(from, self.last_len) } else { V::load(from) };
+            self.registers[index] = self.load_register(from, index);
         }
         self
+    }
+
+    #[inline(always)]
+    unsafe fn load_register(&self, panel: *const V::Scalar, index: usize) -> V {
+        let from = panel.add(index * V::LANES);
+        if PARTIAL && index == REGISTERS - 1 { V::load_partial(from, self.last_len) } else { V::load(from) }
     }
 
     #[inline(always)]
@@ -74,6 +77,22 @@ impl<V: Vector, const REGISTERS: usize, const PARTIAL: bool> Panel<V, REGISTERS,
             self.registers[index] = other.registers[index].mul_add(V::splat(factor), self.registers[index]);
         }
         self
+    }
+
+    /// Adds the panel at `from`, times each factor, to each sum. It holds just one register of that panel
+    /// at a time, which leaves the most for the sums.
+    #[inline(always)]
+    pub(crate) unsafe fn add_scaled_to_each<const N: usize>(
+        sums: &mut [Self; N],
+        factors: [V; N],
+        from: *const V::Scalar,
+    ) {
+        for index in 0..REGISTERS {
+            let loaded = sums[0].load_register(from, index);
+            for sum in 0..N {
+                sums[sum].registers[index] = loaded.mul_add(factors[sum], sums[sum].registers[index]);
+            }
+        }
     }
 }
 

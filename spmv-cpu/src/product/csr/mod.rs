@@ -1,22 +1,26 @@
 //! Row split, nonzero split and merge path: three partitions of the caller's CSR around the same loops.
 
 mod hints;
+mod rows;
 mod spmm;
+mod spmm_shared;
 mod spmv;
 
 use hints::Hints;
+use rows::{Output, Rows};
+use spmm_shared::SharedSpmm;
 use spmv_core::product::{Boundary, Partition};
-use spmv_core::{CsrView, Dense, DenseView, KernelInfo, Layout, Result, Scalar, Unsupported};
+use spmv_core::{CsrView, Dense, DenseView, KernelInfo, Layout, Result, Unsupported};
 
 use super::operands::{RowMajorX, SharedY, TILE_ROWS, row_major_zeros};
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::Isa;
-use crate::simd::{EachPanel, Element, dispatch, prefetch};
+use crate::simd::{EachPanel, Element, dispatch};
 
 pub(super) fn row_split() -> Kernel {
     Kernel::new(
-        KernelInfo::new("cpu-row-split", "equal row counts for each thread").with_parameter(PARTS),
+        KernelInfo::new("cpu-row-split", "equal row counts for each part").with_parameter(PARTS),
         |setup| prepare(setup, Partition::Rows),
         |setup| prepare(setup, Partition::Rows),
     )
@@ -24,7 +28,7 @@ pub(super) fn row_split() -> Kernel {
 
 pub(super) fn nonzero_split() -> Kernel {
     Kernel::new(
-        KernelInfo::new("cpu-nonzero-split", "equal entry counts for each thread").with_parameter(PARTS),
+        KernelInfo::new("cpu-nonzero-split", "equal entry counts for each part").with_parameter(PARTS),
         |setup| prepare(setup, Partition::Entries),
         |setup| prepare(setup, Partition::Entries),
     )
@@ -67,7 +71,7 @@ fn prepare<T: Element>(setup: Setup<'_, T>, partition: Partition) -> Result<Box<
         Ok(Part { start, end, carry, tile: scratch(problem.y_layout() == Layout::ColumnMajor, TILE_ROWS)? })
     };
     let parts =
-        partition.boundaries(matrix, part_count(setup)).windows(2).map(part).collect::<Result<_>>()?;
+        partition.boundaries(matrix, part_count(setup, 16)).windows(2).map(part).collect::<Result<_>>()?;
     Ok(Box::new(Partitioned { parts, x: RowMajorX::new(setup)?, hints: Hints::choose(matrix, problem.k()) }))
 }
 
@@ -118,8 +122,14 @@ impl<T: Element> Part<T> {
                 }
             }
         } else {
-            let (start, step) = (y.row(self.start.row), y.shape.row_step());
-            let output = Output { start, step, alpha, beta, stream: product.hints.stream_y };
+            let output = Output::new(
+                y.row(self.start.row),
+                y.shape.row_step(),
+                k,
+                alpha,
+                beta,
+                product.hints.stream_y,
+            );
             // SAFETY: Y has no tile only if its rows are contiguous, and these rows are this part's.
             unsafe { product.rows(first_entry(self.start.row), ends, output) };
         }
@@ -165,60 +175,10 @@ impl<T: Element> Product<'_, T> {
         unsafe {
             match self.x.shape().cols() {
                 1 if rows.x_step == 1 => dispatch(self.isa, spmv::Spmv(rows)),
+                k if self.hints.share_x => dispatch(self.isa, SharedSpmm { rows, k }),
                 k => dispatch(self.isa, EachPanel { routine: spmm::Spmm(rows), k }),
             }
         }
-    }
-}
-
-/// Where finished rows go: row `r` at `start + r * step` becomes `alpha * sum + beta * itself`.
-#[derive(Clone, Copy)]
-struct Output<T> {
-    start: *mut T,
-    step: usize,
-    alpha: T,
-    beta: T,
-    /// Whether the rows should bypass the cache, if they can.
-    stream: bool,
-}
-
-impl<T: Scalar> Output<T> {
-    fn scratch(sums: &mut [T], k: usize) -> Self {
-        Self { start: sums.as_mut_ptr(), step: k, alpha: T::ONE, beta: T::ZERO, stream: false }
-    }
-}
-
-/// The inner loops' arguments. Entries are numbered as in the offsets, which need not start at 0.
-///
-/// The loops rely on this: `columns` and `values` are valid from `first_entry` up to `entry_limit`, which
-/// no end exceeds; `x` is valid at every row that `columns` names; `output` has a row for each end.
-#[derive(Clone, Copy)]
-struct Rows<'a, T> {
-    first_entry: usize,
-    ends: &'a [u32],
-    columns: *const u32,
-    values: *const T,
-    entry_limit: usize,
-    x: *const T,
-    x_step: usize,
-    output: Output<T>,
-    x_lead: usize,
-}
-
-impl<T: Scalar> Rows<'_, T> {
-    /// Asks for the columns and values well past `entry`: the processor's own prefetcher stops at each page.
-    #[inline(always)]
-    fn prefetch_matrix(&self, entry: usize) {
-        const LEAD: usize = 384;
-        prefetch(self.values.wrapping_add(entry + LEAD));
-        prefetch(self.columns.wrapping_add(entry + LEAD));
-    }
-
-    /// # Safety
-    /// `entry` is one of the matrix's.
-    #[inline(always)]
-    unsafe fn entry(&self, entry: usize) -> (usize, T) {
-        // SAFETY: the shifted pointers come back inside their arrays at any such entry.
-        unsafe { (*self.columns.wrapping_add(entry) as usize, *self.values.wrapping_add(entry)) }
+        output.finish();
     }
 }

@@ -2,8 +2,8 @@
 
 use spmv_core::Scalar;
 
-use super::Rows;
-use crate::simd::{CACHE_LINE, Panel, PanelRoutine, Vector, finish_streaming, prefetch};
+use super::rows::Rows;
+use crate::simd::{CACHE_LINE, Panel, PanelRoutine, Vector, prefetch};
 
 #[derive(Clone, Copy)]
 pub(super) struct Spmm<'a, T>(pub(super) Rows<'a, T>);
@@ -17,9 +17,7 @@ impl<T: Scalar> PanelRoutine<T> for Spmm<'_, T> {
         first: usize,
         width: usize,
     ) {
-        let mut rows = self.0;
-        rows.x = rows.x.wrapping_add(first);
-        rows.output.start = rows.output.start.wrapping_add(first);
+        let rows = self.0.at_column(first);
         // SAFETY: the caller's conditions, with both operands moved to the panel.
         unsafe {
             if rows.x_lead > 0 {
@@ -38,21 +36,11 @@ unsafe fn multiply<V: Vector, const REGISTERS: usize, const PARTIAL: bool, const
     rows: Rows<'_, V::Scalar>,
     width: usize,
 ) {
-    let output = rows.output;
-    let overwrites = output.beta == V::Scalar::ZERO;
-    let in_whole_lines = |elements: usize| (elements * size_of::<V::Scalar>()).is_multiple_of(CACHE_LINE);
-    let streams = output.stream
-        && overwrites
-        && output.start.addr().is_multiple_of(CACHE_LINE)
-        && in_whole_lines(output.step)
-        && in_whole_lines(width);
-
-    // SAFETY: entries stay below an end, rows of X are those that they name, and `y` is the row of that
-    // end. Streaming is only to whole, aligned cache lines, and is finished below.
+    // SAFETY: entries stay below an end, rows of X are those that they name, and one row is written for each end.
     unsafe {
         let zero = Panel::<V, REGISTERS, PARTIAL>::splat(V::Scalar::ZERO, width);
-        let (mut entry, mut y) = (rows.first_entry, output.start);
-        for &end in rows.ends {
+        let mut entry = rows.first_entry;
+        for (row, &end) in rows.ends.iter().enumerate() {
             let end = end as usize;
             let (mut sum, mut other) = (zero, zero);
             while entry + 4 <= end {
@@ -72,19 +60,8 @@ unsafe fn multiply<V: Vector, const REGISTERS: usize, const PARTIAL: bool, const
                 sum = add_entry::<V, REGISTERS, PARTIAL, PREFETCH_X>(sum, &rows, entry);
                 entry += 1;
             }
-            sum = sum.scale(output.alpha);
-            if streams {
-                sum.stream(y);
-            } else if overwrites {
-                sum.store(y);
-            } else {
-                sum.add_scaled(output.beta, zero.load(y)).store(y);
-            }
-            y = y.wrapping_add(output.step);
+            rows.output.write(row, sum);
         }
-    }
-    if streams {
-        finish_streaming();
     }
 }
 

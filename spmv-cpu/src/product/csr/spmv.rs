@@ -2,7 +2,7 @@
 
 use spmv_core::Scalar;
 
-use super::Rows;
+use super::rows::Rows;
 use crate::simd::{Routine, Vector};
 
 pub(super) struct Spmv<'a, T>(pub(super) Rows<'a, T>);

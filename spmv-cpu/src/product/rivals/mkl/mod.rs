@@ -26,7 +26,7 @@ enum Mode {
 
 fn info(mode: Mode, summary: &'static str) -> KernelInfo {
     KernelInfo::new(MKL_NAMES[mode as usize], summary)
-        .with_departure("may allocate in a call, multiply padding, and give other bits from call to call")
+        .with_departure("may allocate in a call, multiply padding and give other bits from call to call, and refuses vectors with a stride")
 }
 
 pub(crate) fn plain() -> Kernel {
@@ -207,6 +207,8 @@ impl Mkl {
             match (x_shape.cols() as c_int, x_stride, y_stride) {
                 (1, 1, 1) => T::MV(operation, call.alpha, self.handle.0, description, x, call.beta, y)
                     .check("mkl_sparse_mv"),
+                // A handle optimised for vectors ignores strides, even in mkl_sparse_mm.
+                (1, ..) => Err(Unsupported::Layout.into()),
                 (k, ..) => T::MM(
                     operation,
                     call.alpha,

@@ -143,6 +143,25 @@ pub(crate) fn k_need_not_be_a_power_of_two(subjects: &[Subject]) {
     }
 }
 
+/// Runs of one to four rows with the same columns, which kernels may multiply together.
+pub(crate) fn rows_with_the_same_columns(subjects: &[Subject]) {
+    let first_columns = [0, 0, 0, 0, 1, 2, 2, 3, 3, 3];
+    let entries = first_columns
+        .iter()
+        .enumerate()
+        .flat_map(|(row, &first)| (first..first + 16).map(move |column| (row, column, row as f64)));
+    let a = Csr::from_triplets(first_columns.len(), 19, entries).unwrap();
+    for k in (16..=131).step_by(5) {
+        let x: Vec<f64> = (0..19 * k).map(|index| (index / k + index % k) as f64).collect();
+        let element = |row: usize, column: usize| (row * (16 * (first_columns[row] + column) + 120)) as f64;
+        let expected: Vec<f64> = (0..a.rows() * k).map(|index| element(index / k, index % k)).collect();
+        for subject in subjects {
+            expect_of(subject, &a, k, &x, NAN, &expected);
+            expect_of(subject, &a.cast::<f32>().unwrap(), k, &x, NAN, &expected);
+        }
+    }
+}
+
 pub(crate) fn symmetric_diagonal_counts_once(subjects: &[Subject]) {
     let a = matrix(2, 2, &[(0, 0, 1.0), (0, 1, 2.0), (1, 0, 2.0), (1, 1, 3.0)]);
     expect(subjects, &a, 1, &[1.0, 1.0], NAN, &[3.0, 5.0]);

@@ -107,9 +107,10 @@ pub(crate) fn generated_matrices(subjects: &[Subject]) {
 
 /// Runs of empty, short, medium and long rows, each spread evenly from a random first column.
 fn matrices() -> impl Strategy<Value = Csr<f64>> {
-    let run = prop_oneof![(0..3usize, 1..700usize), (0..40usize, 1..40usize), (0..3000usize, 1..3usize)];
+    let run = prop_oneof![(0..3usize, 1..700usize), (0..40usize, 1..40usize), (0..3000usize, 1..5usize)];
     let sizes = (prop::collection::vec(run, 0..6), prop_oneof![0..20usize, 0..3000usize]);
-    (sizes, 1..1000usize, 0..4).prop_map(|((runs, cols), jump, kind)| {
+    // Without a jump, the rows of a run have the same columns.
+    (sizes, prop_oneof![Just(0), 1..1000usize], 0..4).prop_map(|((runs, cols), jump, kind)| {
         let lengths: Vec<usize> =
             runs.into_iter().flat_map(|(length, count)| vec![length.min(cols); count]).collect();
         let entries = lengths.iter().enumerate().flat_map(|(row, &length)| {

@@ -45,10 +45,8 @@ impl<E: DeviceCopy> Array<E> {
         );
         let start = self.elements.as_device_ptr().wrapping_add(range.start);
         // SAFETY: the range is within the array, which the owner or the matrix's lifetime keeps alive.
-        Self {
-            elements: unsafe { DeviceSlice::from_raw_parts(start, range.len()) },
-            owner: self.owner.clone(),
-        }
+        let elements = unsafe { DeviceSlice::from_raw_parts(start, range.len()) };
+        Self { elements, owner: self.owner.clone() }
     }
 }
 

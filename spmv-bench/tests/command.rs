@@ -1,0 +1,212 @@
+//! The `spmv` command, as a user runs it.
+
+use std::fs;
+
+use assert_cmd::Command;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// An empty working folder.
+struct Shell(TempDir);
+
+impl Shell {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    /// Runs `NAME=value... arguments...`, requires the status, and returns standard output and error.
+    fn run(&self, line: &str, status: i32) -> (String, String) {
+        let mut words = line.split(' ').peekable();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_spmv"));
+        while let Some((name, value)) =
+            words.next_if(|word| word.starts_with(char::is_uppercase)).and_then(|word| word.split_once('='))
+        {
+            command.env(name, value);
+        }
+        let output =
+            command.current_dir(self.0.path()).args(words).assert().code(status).get_output().clone();
+        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(line, 0).0).unwrap()
+    }
+
+    fn results(&self) -> Vec<Value> {
+        let file: Value =
+            serde_json::from_slice(&fs::read(self.0.path().join("spmv-results/results.json")).unwrap())
+                .unwrap();
+        assert!(
+            file["schema"] == 1
+                && file["machine"]["cores"].as_u64() >= Some(1)
+                && file["machine"]["rustc"] != ""
+        );
+        file["results"].as_array().unwrap().clone()
+    }
+}
+
+const ARRAY: &str = "%%MatrixMarket matrix array real general\n";
+
+#[test]
+fn list_names_every_kernel_and_why_one_is_missing() {
+    let list = Shell::new().json("list --json");
+    let entry = |id: &str| list.as_array().unwrap().iter().find(|entry| entry["id"] == id).unwrap();
+    assert_eq!(
+        (&entry("cpu-merge-path")["available"], &entry("sprs-csr")["serial"]),
+        (&true.into(), &true.into())
+    );
+    assert_eq!(entry("mkl-plain")["available"], cfg!(feature = "mkl"));
+    assert_eq!(entry("gpu-merge-path")["available"], entry("gpu-merge-path")["reason"].is_null());
+}
+
+#[test]
+fn generated_files_give_the_same_info() {
+    let shell = Shell::new();
+    let info = shell.json("info repeat:2:sym:wheel:5 --json");
+    assert_eq!((&info["rows"], &info["nnz"], &info["symmetric"]), (&12.into(), &40.into(), &true.into()));
+    assert_eq!(info["row_lengths"]["max"], 5);
+    shell.run("generate repeat:2:sym:wheel:5 --out a.mtx.gz", 0);
+    assert_eq!(shell.json("info a.mtx.gz --json"), info);
+    for sample in spmv_matrices::SAMPLES {
+        assert!(shell.run(&format!("info {}", sample.name), 0).0.contains("Row lengths"));
+    }
+}
+
+#[test]
+fn multiply_writes_the_product() {
+    let shell = Shell::new();
+    assert_eq!(shell.run("multiply sample-laplacian", 0).0, format!("{ARRAY}5 1\n1.0\n0.0\n0.0\n0.0\n1.0\n"));
+    shell.write("a.mtx", &format!("{ARRAY}2 2\n1\n0\n2\n3\n"));
+    shell.write("x.mtx", &format!("{ARRAY}2 3\n1\n4\n2\n5\n3\n6\n"));
+    shell.run("multiply a.mtx --x x.mtx --kernel cpu-nonzero-split:parts=3 --out y.mtx", 0);
+    assert_eq!(
+        fs::read_to_string(shell.0.path().join("y.mtx")).unwrap(),
+        format!("{ARRAY}2 3\n9.0\n12.0\n12.0\n15.0\n15.0\n18.0\n")
+    );
+    assert_eq!(shell.run("multiply a.mtx --transpose", 0).0, format!("{ARRAY}2 1\n1.0\n5.0\n"));
+
+    // A failure leaves the earlier output alone.
+    assert!(
+        shell
+            .run("multiply sample-laplacian --x x.mtx --out y.mtx", 2)
+            .1
+            .contains("x.mtx: wrong shape: X is 2 x 3")
+    );
+    assert!(fs::read_to_string(shell.0.path().join("y.mtx")).unwrap().ends_with("18.0\n"));
+}
+
+#[test]
+fn bad_input_is_status_2_with_its_cause() {
+    let shell = Shell::new();
+    shell.write("bad.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 x\n");
+    for command in ["info", "generate", "multiply", "check", "bench"] {
+        assert!(
+            shell
+                .run(&format!("{command} bad.mtx"), 2)
+                .1
+                .contains("bad.mtx: line 3: the value `x` is not a number")
+        );
+    }
+    for (line, cause) in [
+        ("info absent.mtx", "no such file"),
+        ("info grid2d:x", "should be grid2d:W"),
+        ("info grid2d:99999", "limit"),
+        ("info sym:dense:2x3", "square"),
+        ("check grid2d:3 --k 0", "--k"),
+        ("check grid2d:3 --threads 99999", "cores"),
+        ("check grid2d:3 --kernels cpu-merge", "cpu-merge-path"),
+        ("check grid2d:3 --kernels cpu-*:parts=0", "parts=1..4096"),
+        ("multiply grid2d:3 --kernel cpu-symmetric", "not symmetric"),
+        ("multiply grid2d:3 --kernel cpu-*", "exactly one"),
+        ("bench --suite huge", "gpu-large"),
+    ] {
+        let (_, error) = shell.run(line, 2);
+        assert!(error.contains(cause), "{line}: {error}");
+    }
+}
+
+#[test]
+fn check_covers_the_axes_and_is_status_3_when_nothing_applies() {
+    let shell = Shell::new();
+    let (out, _) = shell.run("check mesh:200 --kernels cpu-*-split:parts=5 --k 1,3 --precision f32,f64 --layout row,col-row --threads 1", 0);
+    // A single column has only one layout.
+    assert_eq!(out.lines().filter(|line| line.ends_with(":parts=5  ok")).count(), 2 * 2 * 3);
+    assert!(
+        shell
+            .run("check mesh:200 --kernels cpu-scatter", 3)
+            .0
+            .contains("skipped: computes only the transposed")
+    );
+    shell.write("big.txt", "0 0 1e300\n");
+    assert!(shell.run("check big.txt --precision f32", 3).0.contains("beyond the range of f32"));
+}
+
+#[test]
+fn bench_writes_results_and_reports() {
+    let shell = Shell::new();
+    let (out, _) = shell.run(
+        "bench grid2d:20 --k 2 --threads 1 --isa portable --kernels cpu-merge-path,cpu-scatter,sprs-csr",
+        0,
+    );
+    assert!(
+        ["GFLOP/s", "set-up", "best rival", "criterion/report/index.html"]
+            .iter()
+            .all(|text| out.contains(text)),
+        "{out}"
+    );
+    assert!(shell.0.path().join("spmv-results/criterion/report/index.html").is_file());
+    let [ours, skipped, rival] = &shell.results()[..] else { panic!() };
+    let identity = serde_json::json!({
+        "workload": "product", "input": "grid2d:20", "k": 2, "precision": "f64", "threads": 1, "isa": "portable",
+        "kernel": "cpu-merge-path", "status": "ok", "flop": 2 * 1920 * 2, "compulsory_bytes": 1920 * 12 + 401 * 4 + 800 * 2 * 8,
+    });
+    identity
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(field, value)| assert_eq!(&ours[field], value, "{field}"));
+    assert!(ours["median_ns"].as_f64() > Some(0.0) && ours["samples_ns"].as_array().unwrap().len() >= 10);
+    assert_eq!(ours["rounds_ns"].as_array().unwrap().len(), rival["rounds_ns"].as_array().unwrap().len());
+    assert!(
+        skipped["status"] == "skipped" && skipped["reason"].is_string() && skipped["median_ns"].is_null()
+    );
+}
+
+#[test]
+fn tiny_and_broken_matrices_do_not_stop_a_folder() {
+    let shell = Shell::new();
+    shell.write("in/1-broken.mtx", "nonsense\n");
+    shell.write("in/2-empty.mtx", "%%MatrixMarket matrix coordinate real general\n0 0 0\n");
+    shell.write("in/3-one.txt", "0 0\n");
+    shell.write("in/notes.md", "not a matrix\n");
+    let (out, error) =
+        shell.run("bench in --k 1 --threads 1 --kernels cpu-row-split --rounds-only --cold", 2);
+    assert!(
+        error.contains("1-broken.mtx: line 1") && !out.contains("NaN") && !out.contains("inf"),
+        "{out}{error}"
+    );
+    let [empty, one] = &shell.results()[..] else { panic!() };
+    assert!(empty["status"] == "skipped" && one["cache"] == "cold" && one["median_ns"].as_f64() > Some(0.0));
+}
+
+#[test]
+fn a_kernel_that_cannot_run_here_never_falls_back() {
+    let shell = Shell::new();
+    let (_, error) = shell.run("CUDA_VISIBLE_DEVICES= multiply grid2d:3 --kernel gpu-merge-path", 2);
+    assert!(
+        error.contains(if cfg!(feature = "cuda") { "no usable GPU" } else { "without the feature `cuda`" }),
+        "{error}"
+    );
+    if cfg!(feature = "cuda") {
+        shell.run("CUDA_VISIBLE_DEVICES= bench grid2d:3 --kernels gpu-*,cusparse-*", 3);
+        assert!(
+            shell.results().iter().all(|result| result["reason"].as_str().unwrap().contains("no usable GPU"))
+        );
+    }
+}

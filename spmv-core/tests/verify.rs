@@ -1,0 +1,110 @@
+//! The reference is right, and the verifier catches what it should.
+
+use spmv_core::generate::Generator;
+use spmv_core::product::{Mismatch, Problem, Trial, reference};
+use spmv_core::{Csr, CsrView, Dense, Layout, Scalar};
+
+fn generate<T: Scalar>(text: &str) -> Csr<T> {
+    text.parse::<Generator>().unwrap().generate().unwrap().cast().unwrap()
+}
+
+fn product<T: Scalar>(trial: &Trial<'_, T>, matrix: CsrView<'_, T>) -> Dense<T> {
+    let mut y = trial.initial_y().unwrap();
+    reference(matrix, trial.problem(), trial.alpha(), trial.x(), trial.beta(), &mut y).unwrap();
+    y
+}
+
+fn both_trials<'a, T: Scalar>(matrix: &'a Csr<T>, problem: &Problem, beta: T) -> [Trial<'a, T>; 2] {
+    [Trial::rounded, Trial::exact].map(|make| make(matrix.view(), problem, T::ONE, beta).unwrap())
+}
+
+fn position(outcome: Result<(), Mismatch>) -> (usize, usize) {
+    outcome.map_err(|mismatch| (mismatch.row, mismatch.column)).unwrap_err()
+}
+
+#[test]
+fn the_reference_computes_scaled_and_transposed_products() {
+    let a = Csr::from_triplets(2, 3, [(0, 0, 1.0), (0, 2, 2.0), (1, 1, 3.0)]).unwrap();
+    let mut y = vec![10.0, 20.0];
+    reference(a.view(), &Problem::new(1), 2.0, &vec![1.0, 2.0, 3.0], 0.5, &mut y).unwrap();
+    assert_eq!(y, [19.0, 22.0]);
+    let mut y = vec![f64::NAN; 3];
+    reference(a.view(), &Problem::new(1).with_transpose(true), 1.0, &vec![1.0, 2.0], 0.0, &mut y).unwrap();
+    assert_eq!(y, [1.0, 6.0, 2.0]);
+    assert!(reference(a.view(), &Problem::new(1), 1.0, &vec![1.0, 2.0], 0.0, &mut y).is_err());
+    assert!(Problem::new(0).operand_shapes(2, 3).is_err());
+}
+
+#[test]
+fn the_reference_keeps_what_f64_would_round_away() {
+    let step = 2f64.powi(-40);
+    let a = Csr::from_triplets(
+        2,
+        4,
+        [(0, 0, 1e17), (0, 1, 1.0), (0, 2, -1e17), (1, 0, -1.0), (1, 3, 1.0 + step)],
+    )
+    .unwrap();
+    let mut y = vec![0.0; 2];
+    reference(a.view(), &Problem::new(1), 1.0, &vec![1.0, 1.0, 1.0, 1.0 - step], 0.0, &mut y).unwrap();
+    assert_eq!(y, [1.0, -step * step]);
+}
+
+#[test]
+fn a_wrong_column_is_caught() {
+    let matrix = generate::<f32>("grid2d:20");
+    for trial in both_trials(&matrix, &Problem::new(1), 0.0) {
+        assert_eq!(trial.check(product(&trial, trial.matrix()).view()), Ok(()));
+        let moved = trial
+            .matrix()
+            .entries()
+            .map(|(row, column, value)| (row, if (row, column) == (50, 70) { 71 } else { column }, value));
+        let faulty = Csr::from_triplets(400, 400, moved).unwrap();
+        assert_eq!(position(trial.check(product(&trial, faulty.view()).view())), (50, 0));
+    }
+}
+
+#[test]
+fn an_unwritten_row_is_caught_even_if_it_is_empty() {
+    let matrix = Csr::from_triplets(3, 3, [(1, 1, 5.0)]).unwrap();
+    for (trial, row) in
+        [0.0, 2.0].into_iter().flat_map(|beta| both_trials(&matrix, &Problem::new(1), beta)).zip([0, 2, 1, 2])
+    {
+        let mut y = product(&trial, trial.matrix());
+        y.as_mut_slice()[row] = trial.initial_y().unwrap().as_slice()[row];
+        assert_eq!(position(trial.check(y.view())), (row, 0));
+    }
+}
+
+#[test]
+fn a_wrong_last_column_is_caught() {
+    let matrix = generate::<f64>("random:30:4");
+    for layout in [Layout::RowMajor, Layout::ColumnMajor] {
+        for trial in both_trials(&matrix, &Problem::new(37).with_layouts(layout, layout), 0.0) {
+            let mut y = product(&trial, trial.matrix());
+            assert_eq!(trial.check(y.view()), Ok(()));
+            *y.as_mut_slice().last_mut().unwrap() += 1e-10;
+            assert_eq!(position(trial.check(y.view())), (29, 36));
+        }
+    }
+}
+
+#[test]
+fn only_the_exact_trial_sees_one_lost_term_in_a_long_f32_row() {
+    let matrix = generate::<f32>("dense:1x1000000");
+    let verdicts = both_trials(&matrix, &Problem::new(1), 0.0).map(|trial| {
+        let terms = trial.matrix().values().iter().zip(trial.x().as_slice()).map(|(value, x)| value * x);
+        assert_eq!(trial.check((&vec![terms.clone().sum::<f32>()]).into()), Ok(()));
+        trial.check((&vec![terms.skip(1).sum::<f32>()]).into()).is_ok()
+    });
+    assert_eq!(verdicts, [true, false]);
+}
+
+#[test]
+fn a_non_finite_reference_needs_a_non_finite_result() {
+    let matrix = Csr::from_triplets(2, 1, [(0, 0, f64::INFINITY), (1, 0, 1.0)]).unwrap();
+    let trial = Trial::rounded(matrix.view(), &Problem::new(1), 1.0, 0.0).unwrap();
+    let right = trial.x().get(0, 0);
+    assert_eq!(trial.check((&vec![f64::NAN, right]).into()), Ok(()));
+    assert_eq!(position(trial.check((&vec![0.0, right]).into())), (0, 0));
+    assert_eq!(position(trial.check((&vec![f64::INFINITY; 2]).into())), (1, 0));
+}

@@ -1,0 +1,56 @@
+//! A call allocates nothing. The count is the whole process's, so this file has one test.
+
+use std::alloc::{GlobalAlloc, Layout as MemoryLayout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use spmv_core::generate::{Generator, plus_transpose};
+use spmv_core::product::Problem;
+use spmv_core::{Dense, Layout};
+use spmv_cpu::{Executor, product};
+
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+struct Counting;
+
+// SAFETY: both methods only pass the call on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: MemoryLayout) -> *mut u8 {
+        ALLOCATIONS.fetch_add(1, SeqCst);
+        // SAFETY: the conditions are the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: MemoryLayout) {
+        // SAFETY: the conditions are the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn applying_a_plan_allocates_nothing() {
+    let matrix = plus_transpose("rmat:10".parse::<Generator>().unwrap().generate().unwrap().view()).unwrap();
+    let executor = Executor::pinned(std::thread::available_parallelism().unwrap().get().min(4)).unwrap();
+    for kernel in product::kernels().iter().filter(|kernel| !kernel.info().is_rival()) {
+        for (k, layout) in [(1, Layout::RowMajor), (9, Layout::RowMajor), (9, Layout::ColumnMajor)] {
+            let problem = Problem::new(k).with_layouts(layout, layout);
+            let plan = kernel.prepare(&matrix, &problem, &executor);
+            let mut plan =
+                plan.or_else(|_| kernel.prepare(&matrix, &problem.with_transpose(true), &executor)).unwrap();
+            let (shape, _) = problem.operand_shapes(matrix.rows(), matrix.cols()).unwrap();
+            let (x, mut y) = (Dense::filled(shape, 1.0).unwrap(), Dense::filled(shape, 0.0).unwrap());
+            // The least of several, because the pool's threads allocate a little when they first look for work.
+            let allocations = executor.run(|| {
+                let count = |_| {
+                    let before = ALLOCATIONS.load(SeqCst);
+                    plan.apply(2.0, &x, 0.5, &mut y).unwrap();
+                    ALLOCATIONS.load(SeqCst) - before
+                };
+                (0..5).map(count).min()
+            });
+            assert_eq!(allocations, Some(0), "{} on {problem:?}", kernel.info().id());
+        }
+    }
+}

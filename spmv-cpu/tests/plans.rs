@@ -1,0 +1,84 @@
+//! Plans as a solver holds them, kernel ids, and pinning.
+
+use std::sync::Arc;
+
+use spmv_core::generate::Generator;
+use spmv_core::product::{Problem, Trial};
+use spmv_core::{Csr, Error};
+use spmv_cpu::product::{self, Plan};
+use spmv_cpu::{Executor, Isa};
+
+#[test]
+fn a_plan_that_shares_its_matrix_can_be_stored_and_sent() {
+    struct Solver(Plan<'static, f32>);
+    let matrix = Arc::new(Csr::from_triplets(2, 2, [(0, 1, 2.0), (1, 0, 3.0)]).unwrap());
+    let plan =
+        product::kernel("cpu-row-split").unwrap().prepare(matrix, &Problem::new(1), &Executor::default());
+    let mut solver = Solver(plan.unwrap());
+    let solve = move || {
+        let mut y = [1.0; 2];
+        solver.0.apply(1.0, &[1.0, 2.0][..], -1.0, &mut y[..]).map(|()| y)
+    };
+    assert_eq!(std::thread::spawn(solve).join().unwrap().unwrap(), [3.0, 2.0]);
+}
+
+#[test]
+fn values_that_do_not_suit_the_kernel_leave_the_plan_as_it_was() {
+    let matrix = Csr::from_triplets(2, 2, [(0, 1, 2.0), (1, 0, 2.0)]).unwrap();
+    let mut plan = product::kernel("cpu-symmetric")
+        .unwrap()
+        .prepare(&matrix, &Problem::new(1), &Executor::default())
+        .unwrap();
+    assert!(matches!(plan.set_values(&[1.0, 5.0]), Err(Error::Unsupported(_))));
+    let mut y = vec![0.0; 2];
+    plan.apply(1.0, &vec![1.0, 2.0], 0.0, &mut y).unwrap();
+    assert_eq!(y, [4.0, 2.0]);
+}
+
+#[test]
+fn ids_round_trip_and_mistakes_list_the_choices() {
+    assert_eq!(product::kernel("cpu-merge-path: parts = 7").unwrap().info().id(), "cpu-merge-path:parts=7");
+    let refusal = |id: &str| product::kernel(id).unwrap_err().to_string();
+    assert!(refusal("cpu-merge").contains("cpu-merge-path"));
+    for settings in ["parts=0", "parts=x", "parts", "lanes=2", "parts=1,parts=2", ""] {
+        assert!(refusal(&format!("cpu-merge-path:{settings}")).contains("parts=1..4096"), "{settings}");
+    }
+    assert_eq!(product::kernel("mkl-plain").is_ok(), cfg!(feature = "mkl"));
+}
+
+/// Only operands past the caches take the loops that prefetch X and stream Y.
+fn large_scattered_operands(isa: Isa) {
+    let matrix = "random:70000:3".parse::<Generator>().unwrap().generate().unwrap();
+    let executor = Executor::default().with_isa(isa).unwrap();
+    for k in [32, 33] {
+        let trial = Trial::rounded(matrix.view(), &Problem::new(k), -2.0, 0.0).unwrap();
+        let mut plan =
+            product::kernel("cpu-merge-path").unwrap().prepare(&matrix, trial.problem(), &executor).unwrap();
+        let mut y = trial.initial_y().unwrap();
+        plan.apply(-2.0, trial.x(), 0.0, &mut y).unwrap();
+        assert_eq!(trial.check(y.view()), Ok(()), "{isa}, k = {k}");
+    }
+}
+
+#[test]
+fn large_scattered_operands_on_each_instruction_set_here() {
+    for isa in [Isa::Portable, Isa::Avx2, Isa::Avx512] {
+        if isa.is_available() {
+            large_scattered_operands(isa);
+        } else {
+            assert!(matches!(Executor::default().with_isa(isa), Err(Error::Unavailable(_))));
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_pinned_pool_takes_one_allowed_core_for_each_thread() {
+    let own_cores = || core_affinity::get_core_ids().unwrap();
+    let allowed = own_cores();
+    let executor = Executor::pinned(allowed.len()).unwrap();
+    assert_eq!(executor.run(|| rayon::broadcast(|_| own_cores())).concat(), allowed);
+    assert_eq!(executor.run(own_cores), allowed[..1]);
+    assert_eq!(own_cores(), allowed);
+    assert!(Executor::pinned(allowed.len() + 1).is_err() && Executor::pinned(0).is_err());
+}

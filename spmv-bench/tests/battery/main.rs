@@ -30,6 +30,7 @@ macro_rules! battery {
                 contract::new_values_on_the_same_pattern,
                 contract::plans_copy_no_matrix,
                 properties::generated_matrices,
+                properties::matrices_that_fill_the_device,
                 properties::random_problems
             );
         }

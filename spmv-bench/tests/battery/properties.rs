@@ -105,6 +105,16 @@ pub(crate) fn generated_matrices(subjects: &[Subject]) {
     assert_all_applied(subjects, &applied);
 }
 
+/// Small matrices get small tiles on a GPU; these have enough entries for full ones.
+pub(crate) fn matrices_that_fill_the_device(subjects: &[Subject]) {
+    let ours: Vec<Subject> = subjects.iter().filter(|subject| !subject.info().is_rival()).cloned().collect();
+    for (text, k) in [("stencil27:35", 2), ("rmat:16", 4)] {
+        let matrix = text.parse::<Generator>().unwrap().generate().unwrap();
+        let call = Call { problem: Problem::new(k), alpha: 1.0, beta: 0.0, gaps: (0, 0), lead: 0 };
+        assert!(!verify(&ours, matrix.view(), call).is_empty());
+    }
+}
+
 /// Runs of empty, short, medium and long rows, each spread evenly from a random first column.
 fn matrices() -> impl Strategy<Value = Csr<f64>> {
     let run = prop_oneof![(0..3usize, 1..700usize), (0..40usize, 1..40usize), (0..3000usize, 1..5usize)];

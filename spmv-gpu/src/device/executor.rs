@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use cust::context::{Context, CurrentContext};
-use cust::device::Device;
+use cust::device::{Device, DeviceAttribute};
 use cust::event::{Event, EventFlags};
 use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
@@ -125,6 +125,13 @@ impl Executor {
     pub(super) fn device(&self) -> Result<Device> {
         let _current = self.enter()?;
         CurrentContext::get_device().check("find the context's device")
+    }
+
+    pub(crate) fn multiprocessors(&self) -> Result<usize> {
+        Ok(self
+            .device()?
+            .get_attribute(DeviceAttribute::MultiprocessorCount)
+            .check("count multiprocessors")? as usize)
     }
 
     pub(crate) fn shares_context(&self, other: &Self) -> bool {

@@ -7,7 +7,13 @@ constexpr unsigned THREADS = 256;
 // Groups take whole rows while none of them gets more than this many even shares of a tile.
 constexpr unsigned MOST_SHARES = 2;
 // Rows of X that a lane loads before it uses any, to cover the latency of memory.
-constexpr unsigned BATCH = 4;
+constexpr unsigned BATCH = 5;
+// Caps the registers so that this many blocks share a multiprocessor. Turing has threads for only four.
+#if __CUDA_ARCH__ >= 800
+constexpr unsigned RESIDENT_BLOCKS = 5;
+#else
+constexpr unsigned RESIDENT_BLOCKS = 4;
+#endif
 
 // One lane's share of a row: adjacent columns that one instruction loads.
 template <typename T, unsigned WIDTH>
@@ -45,6 +51,9 @@ struct Block {
 
   __device__ unsigned short* ends() const { return reinterpret_cast<unsigned short*>(staged.columns + tile.entries); }
   __device__ unsigned end_of(unsigned row) const { return row < tile.rows ? ends()[row] : tile.entries; }
+
+  // The steps in one group's even share of the tile.
+  __device__ unsigned share() const { return (((tile.rows + tile.entries) << lane_bits) + THREADS - 1) / THREADS; }
 
   __device__ void stage() const {
 #pragma unroll
@@ -113,7 +122,7 @@ struct Block {
 
   // Otherwise: each group walks an equal stretch of the merge path, however the rows fall.
   __device__ void sum_by_path() const {
-    const unsigned total = tile.rows + tile.entries, stretch = STEPS << lane_bits;
+    const unsigned total = tile.rows + tile.entries, stretch = share();
     const unsigned from = min((threadIdx.x >> lane_bits) * stretch, total), to = min(from + stretch, total);
     const unsigned first_row = tile.row_after(ends(), from), last_row = tile.row_after(ends(), to);
     const unsigned last_entry = to - last_row;
@@ -179,7 +188,8 @@ __device__ void multiply(const TiledProduct<T>& job) {
   const ThisBlock block{job, Tile(job.boundaries), staged, unsigned(__ffs(job.lanes) - 1), column};
   block.stage();
   const unsigned split = block.tile.workers_per_row(THREADS >> block.lane_bits, WARP >> block.lane_bits);
-  if (block.tile.longest <= MOST_SHARES * STEPS * job.lanes * split) {
+  // In a small tile, a few batches cost less than searching and joining.
+  if (block.tile.longest <= max(MOST_SHARES * block.share(), 4 * BATCH) * split) {
     block.sum_by_rows(split);
   } else {
     block.sum_by_path();
@@ -187,7 +197,7 @@ __device__ void multiply(const TiledProduct<T>& job) {
 }
 
 #define SPMM(T, NAME, WIDTH, STEPS)                                                                    \
-  extern "C" __global__ void __launch_bounds__(THREADS) NAME(const __grid_constant__ TiledProduct<T> job) { \
+  extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) NAME(const __grid_constant__ TiledProduct<T> job) { \
     multiply<T, WIDTH, STEPS>(job);                                                                    \
   }
 #define BOTH_WIDTHS(T, SUFFIX, STEPS)                                  \

@@ -16,12 +16,14 @@ const SPMM: Image = image!("merge_spmm");
 
 /// The steps of the path that a tile holds for each thread.
 const STEPS: Parameter = Parameter::choice("steps", &[3, 5, 7]);
-const SPMV_STEPS: usize = 5;
-const SPMM_STEPS: usize = 7;
+const DEFAULT_STEPS: usize = 5;
 
 // The blocks that the kernels are compiled for.
 const SPMV_THREADS: usize = 128;
 const SPMM_THREADS: usize = 256;
+/// A small matrix gets smaller SpMM tiles, so that every multiprocessor has this many.
+const TILES_PER_MULTIPROCESSOR: usize = 4;
+const SMALLEST_TILE: usize = 128;
 const PACK_BYTES: usize = 16;
 /// The limit of a grid's y dimension.
 const MAX_PANELS: usize = 65535;
@@ -44,14 +46,20 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     if setup.problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
-    let steps =
-        setup.info.setting(&STEPS).unwrap_or(if setup.problem.k() == 1 { SPMV_STEPS } else { SPMM_STEPS });
+    let steps = setup.info.setting(&STEPS).unwrap_or(DEFAULT_STEPS);
     let (general, packed) = match setup.problem.k() {
         1 => (spmv_kernel(setup, steps)?, None),
         _ => (spmm_kernel(setup, steps, 1)?, Some(spmm_kernel(setup, steps, PACK_BYTES / size_of::<T>())?)),
     };
+    let capacity = general.threads * steps;
+    let wanted = if setup.problem.k() == 1 {
+        capacity
+    } else {
+        let tiles = setup.executor.multiprocessors()? * TILES_PER_MULTIPROCESSOR;
+        ((setup.matrix.rows() + setup.matrix.nnz()) / tiles).max(SMALLEST_TILE)
+    };
     Ok(Box::new(MergePath {
-        tiles: Tiles::new(setup, general.threads * steps)?,
+        tiles: Tiles::new(setup, capacity, wanted)?,
         general,
         packed,
         x: RowMajorX::new(setup)?,

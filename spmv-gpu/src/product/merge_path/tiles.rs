@@ -81,20 +81,21 @@ pub(super) struct Tiles<T: DeviceScalar> {
 }
 
 impl<T: DeviceScalar> Tiles<T> {
-    /// Cuts the matrix into tiles of at most `capacity` rows plus entries.
-    pub(super) fn new(setup: Setup<'_, T>, capacity: usize) -> Result<Self> {
+    /// Cuts the matrix into tiles of at most `capacity` rows plus entries, and of about `wanted` if that is less.
+    pub(super) fn new(setup: Setup<'_, T>, capacity: usize, wanted: usize) -> Result<Self> {
         let Setup { matrix, problem, executor, .. } = setup;
         // Room for a boundary to move back over a row of twice the mean length, within reason.
         let slack = (2 * matrix.nnz().div_ceil(matrix.rows().max(1))).clamp(capacity / 32, capacity / 8);
-        let tiles = (matrix.rows() + matrix.nnz()).div_ceil(capacity - slack);
+        let steps = wanted.min(capacity - slack);
+        let tiles = (matrix.rows() + matrix.nnz()).div_ceil(steps);
         let boundaries: DeviceBuffer<Boundary> = executor.allocate(tiles + 1)?;
         let job = Tiling {
             offsets: matrix.offsets().as_device_ptr(),
             boundaries: boundaries.as_device_ptr(),
             rows: matrix.rows() as u32,
             tiles: tiles as u32,
-            steps: (capacity - slack) as u32,
-            slack: slack as u32,
+            steps: steps as u32,
+            slack: (capacity - steps).min(capacity / 8) as u32,
         };
         // SAFETY: both functions take a `Tiling`, read valid offsets, and stay within `tiles + 1` boundaries.
         unsafe {

@@ -7,8 +7,7 @@ use crate::simd::{Routine, Vector};
 
 pub(super) struct Spmv<'a, T>(pub(super) Rows<'a, T>);
 
-/// Independent sums in a row. The compiler keeps them in one register and fills it by scalar loads, which
-/// are as fast as a hardware gather.
+/// Independent sums in a row, which cover the latency of addition and which the compiler may vectorise.
 const CHAINS: usize = 4;
 
 impl<T: Scalar> Routine<T> for Spmv<'_, T> {

@@ -38,7 +38,7 @@ impl<T: Scalar + MulAcc + LinalgScalar> Algorithm<T> for Sprs {
 
         let a = CsMatViewI::from(call.matrix);
         let transposed = self.0.is_transposed();
-        // Plain slices are sprs's fastest path for one column.
+        // sprs has its own product for one contiguous column.
         if let (1, Some(x), Some(y)) = (self.0.k(), x.as_slice(), y.as_slice_mut()) {
             if transposed {
                 prod::mul_acc_mat_vec_csc(a.transpose_into(), x, y)

@@ -78,7 +78,7 @@ impl Executor {
 
     /// Runs `work` inside the pool; if that is pinned, on its first core.
     ///
-    /// Entering a pool costs about ten microseconds, so put a solver's whole loop in `work`.
+    /// Entering a pool can take longer than a small product, so put a solver's whole loop in `work`.
     pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         match &self.pool {
             None => rayon::scope(|_| work()),

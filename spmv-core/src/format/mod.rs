@@ -5,6 +5,8 @@
 
 mod blocks;
 mod compressed;
+mod groups;
+mod jagged;
 mod long_rows;
 mod offsets;
 mod rearranged;
@@ -13,6 +15,8 @@ mod tiles;
 
 pub use blocks::{BlockOrder, block_size, to_blocks};
 pub use compressed::Dcsr;
+pub use groups::{GroupPiece, Groups};
+pub use jagged::{Jagged, JaggedSlice};
 pub use long_rows::LongRows;
 pub use offsets::{Pattern, RowOffsets};
 pub use rearranged::Rearranged;

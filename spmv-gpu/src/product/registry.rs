@@ -35,6 +35,8 @@ registry! {
     "gpu-ell-warp-split" => ell_warp::plain::<true>,
     "gpu-ell-warp-split-x-permuted" => ell_warp::x_permuted::<true>,
     "gpu-ell-warp-split-permuted" => ell_warp::permuted::<true>,
+    "gpu-packed" => packed::packed,
+    "gpu-tensor" => tensor::tensor,
     "gpu-scatter" => scatter::scatter,
     "cusparse-csr-alg1" => cusparse::csr::<1>,
     "cusparse-csr-alg2" => cusparse::csr::<2>,

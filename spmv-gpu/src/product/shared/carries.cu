@@ -1,7 +1,7 @@
 // Adds what tiles have left of the rows that they cut. The order is fixed, so the bits never vary.
 #include "product/shared/product.cuh"
 
-// A row that `tiles` consecutive tiles hold a carry for.
+// A row that `tiles` tiles hold a carry for.
 struct CutRow {
   unsigned row, first_tile, tiles;
 };
@@ -13,13 +13,14 @@ struct Joining {
   const T* carries;
   unsigned count, long_count;  // the long rows come first
   unsigned lanes;              // across the columns
+  unsigned spacing;            // between a row's carries
 
   // The sum of one column's carries, from the row's tile `first` on and `stride` apart.
   __device__ T sum(const CutRow& cut, unsigned column, unsigned first, unsigned stride) const {
     T sum = 0;
 #pragma unroll 8
     for (unsigned tile = first; tile < cut.tiles; tile += stride) {
-      sum += carries[size_t{cut.first_tile + tile} * product.k + column];
+      sum += carries[size_t{cut.first_tile + tile * spacing} * product.k + column];
     }
     return sum;
   }

@@ -22,6 +22,7 @@ struct Joining<T: DeviceScalar> {
     count: u32,
     long_count: u32,
     lanes: u32,
+    spacing: u32,
 }
 
 pub(crate) struct Carries<T: DeviceScalar> {
@@ -31,6 +32,7 @@ pub(crate) struct Carries<T: DeviceScalar> {
     sums: Option<DeviceBuffer<T>>,
     function: Function,
     lanes: usize,
+    spacing: usize,
     threads: usize,
 }
 
@@ -49,8 +51,14 @@ impl<T: DeviceScalar> Carries<T> {
             sums: (!cuts.is_empty()).then(|| executor.allocate(tiles * problem.k())).transpose()?,
             function: executor.function(&IMAGE, &format!("add_carries_{}", T::PRECISION))?,
             lanes,
+            spacing: 1,
             threads: (most_carries * lanes / MOST_FOR_A_THREAD).next_power_of_two().clamp(4 * WARP, 1024),
         })
+    }
+
+    /// Says that the tiles of a row lie `spacing` apart.
+    pub(crate) fn spaced(self, spacing: usize) -> Self {
+        Self { spacing, ..self }
     }
 
     /// Where the tiles leave their sums, or null if none has any to leave.
@@ -70,6 +78,7 @@ impl<T: DeviceScalar> Carries<T> {
             count: self.cut_rows.len() as u32,
             long_count: self.long_count as u32,
             lanes: self.lanes as u32,
+            spacing: self.spacing as u32,
         };
         let short_blocks: usize = (self.cut_rows.len() - self.long_count).div_ceil(self.threads / self.lanes);
         // SAFETY: the function reads only the carries of the listed rows, and the caller vouches for Y.

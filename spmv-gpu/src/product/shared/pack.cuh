@@ -8,8 +8,15 @@ struct alignas(WIDTH * sizeof(T)) Pack {
   T at[WIDTH];
 
   // A lane whose first `column` is past the last one reads column 0, and writes nothing.
+  __device__ static const T* start(const Product<T>& product, unsigned column) {
+    return product.x + (column < product.k ? column : 0);
+  }
+
   __device__ static Pack of_x(const Product<T>& product, unsigned row, unsigned column) {
-    const T* x = product.x_row(row) + (column < product.k ? column : 0);
+    return load(product.x_row(row) + (column < product.k ? column : 0));
+  }
+
+  __device__ static Pack load(const T* x) {
     Pack pack;
     if constexpr (WIDTH > 1) {
       reinterpret_cast<uint4&>(pack) = __ldg(reinterpret_cast<const uint4*>(x));

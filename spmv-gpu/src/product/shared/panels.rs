@@ -27,10 +27,25 @@ pub(crate) struct Panels {
 }
 
 impl Panels {
+    /// Panels in which each lane has one pack.
     pub(crate) fn new<T: DeviceScalar>(setup: Setup<'_, T>, image: &Image, name: &str) -> Result<Self> {
+        Self::with_lanes(setup, image, name, |width| setup.problem.k().div_ceil(width).next_power_of_two().min(WARP))
+    }
+
+    /// Panels of so many columns, for a function that places its own lanes.
+    pub(crate) fn of_width<T: DeviceScalar>(setup: Setup<'_, T>, image: &Image, name: &str, columns: usize) -> Result<Self> {
+        Self::with_lanes(setup, image, name, |width| columns / width)
+    }
+
+    fn with_lanes<T: DeviceScalar>(
+        setup: Setup<'_, T>,
+        image: &Image,
+        name: &str,
+        lanes_for_width: impl Fn(usize) -> usize,
+    ) -> Result<Self> {
         let k: usize = setup.problem.k();
         let panel = |form: &str, width: usize| -> Result<Panel> {
-            let lanes: usize = k.div_ceil(width).next_power_of_two().min(WARP);
+            let lanes: usize = lanes_for_width(width);
             let count: usize = k.div_ceil(lanes * width);
             if count > MAX_PANELS {
                 return Err(Unsupported::Columns(k).into());

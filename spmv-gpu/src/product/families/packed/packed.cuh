@@ -1,0 +1,42 @@
+// The packed format. mod.rs has the host's side.
+//
+// A warp takes a slice of adjacent rows. A row has one or more adjacent positions, which take its entries in turn.
+// The lanes hold the positions longest first, so each step stores values for the first few lanes only, and nothing is
+// padded. Lanes with the same pattern of columns are adjacent, and only the first of them stores indices.
+#pragma once
+#include "product/shared/product.cuh"
+
+struct alignas(16) Slice {
+  unsigned row, first_value;
+  unsigned first_index;  // in words of 32 bits
+  unsigned base;         // what the indices count from
+};
+
+struct Lane {
+  static constexpr unsigned LEADS = 1 << 5;     // it stores indices, for itself and the lanes up to the next that leads
+  static constexpr unsigned ENDS_ROW = 1 << 6;  // of the position with this lane's number, not of its own
+  static constexpr unsigned WIDE = 1 << 7;      // the slice's indices have 32 bits, not 16
+  static constexpr unsigned SHIFTED = 1 << 8;   // the slice's indices also count from each lane's position
+  static constexpr unsigned LENGTH_SHIFT = 9;
+
+  unsigned bits;
+
+  __device__ bool has(unsigned flag) const { return (bits & flag) != 0; }
+  __device__ unsigned position() const { return bits % WARP; }
+  __device__ unsigned length() const { return bits >> LENGTH_SHIFT; }
+  __device__ unsigned base(const Slice& slice) const { return slice.base + (has(SHIFTED) ? position() : 0); }
+};
+
+template <typename T>
+struct Packed {
+  Slice* slices;  // and then the end of the matrix
+  unsigned short* lanes;
+  unsigned* indices;
+  T* values;
+  unsigned count;
+
+  __device__ Lane lane_of(unsigned slice) const { return {__ldcs(lanes + size_t{slice} * WARP + threadIdx.x % WARP)}; }
+};
+
+// The bits of the lanes before `lane`.
+__device__ inline unsigned lanes_before(unsigned lane) { return (1u << lane) - 1; }

@@ -1,0 +1,124 @@
+// Makes the packed format from a CSR, with a warp for each slice.
+#include "product/families/packed/packed.cuh"
+
+template <typename T>
+struct Packing {
+  Packed<T> packed;
+  const unsigned* offsets;
+  const unsigned* columns;  // null if only the values are wanted
+  const T* values;
+
+  // The entries of a slice's row number `index`, as far as the slice has them.
+  __device__ uint2 entries(unsigned slice, unsigned index) const {
+    const unsigned* row = offsets + packed.slices[slice].row + index;
+    return {max(row[0] - offsets[0], packed.slices[slice].first_value),
+            min(row[1] - offsets[0], packed.slices[slice + 1].first_value)};
+  }
+};
+
+// The entries that one position takes.
+struct Share {
+  unsigned first = 0, stride = 1, length = 0;
+
+  // `ends` has a bit for the last position of each row. Without any, all positions share a piece of one row.
+  template <typename T>
+  __device__ Share(const Packing<T>& job, unsigned slice, unsigned ends, unsigned position) {
+    const unsigned earlier = ends & lanes_before(position), later = (ends == 0 ? 1u << (WARP - 1) : ends) >> position;
+    if (later == 0) return;
+    const unsigned turn = position - (WARP - __clz(earlier));
+    const uint2 entries = job.entries(slice, __popc(earlier));
+    first = entries.x + turn, stride = turn + __ffs(later);
+    length = (entries.y - entries.x + stride - 1 - turn) / stride;
+  }
+};
+
+template <typename Join>
+__device__ unsigned join_lanes(unsigned value, Join join) {
+  for (unsigned distance = 1; distance < WARP; distance *= 2) value = join(value, __shfl_xor_sync(ALL_LANES, value, distance));
+  return value;
+}
+
+// The positions that end a row, if none has more than `depth` entries.
+template <typename T>
+__device__ unsigned row_ends(const Packing<T>& job, unsigned slice, unsigned depth) {
+  const unsigned index = threadIdx.x % WARP;
+  const bool is_row = index < job.packed.slices[slice + 1].row - job.packed.slices[slice].row;
+  const uint2 entries = job.entries(slice, is_row ? index : 0);
+  const unsigned used = scan_segments(is_row ? max((entries.y - entries.x + depth - 1) / depth, 1u) : 0, 0);
+  return join_lanes(is_row ? 1u << (used - 1) : 0, [](unsigned a, unsigned b) { return a | b; });
+}
+
+// One way to count a slice's indices, and what it costs.
+struct Counting {
+  unsigned leader, base, words, flags;
+
+  template <typename T>
+  __device__ Counting(const Packing<T>& job, const Share& share, bool is_shifted) {
+    const unsigned position = threadIdx.x % WARP, depth = join_lanes(share.length, [](unsigned a, unsigned b) { return max(a, b); });
+    // The added WARP keeps the shifted columns from wrapping.
+    const unsigned shift = WARP - (is_shifted ? position : 0);
+    unsigned alike = ALL_LANES, least = PADDING, most = 0;
+    for (unsigned step = 0; step < depth; ++step) {
+      const unsigned index = step < share.length ? job.columns[share.first + step * share.stride] + shift : PADDING;
+      alike &= __match_any_sync(ALL_LANES, index);
+      if (step < share.length) least = min(least, index), most = max(most, index);
+    }
+    least = join_lanes(least, [](unsigned a, unsigned b) { return min(a, b); });
+    most = join_lanes(most, [](unsigned a, unsigned b) { return max(a, b); });
+    const bool is_wide = most - least > 0xffff;
+    leader = __ffs(alike) - 1, base = least - WARP;
+    const unsigned indices = sum_over_lanes(leader == position ? share.length : 0, 1, WARP);
+    words = is_wide ? indices : (indices + 1) / 2;
+    flags = (is_wide ? Lane::WIDE : 0) | (is_shifted ? Lane::SHIFTED : 0);
+  }
+};
+
+// Is given each slice's depth in place of its base. Writes the lanes and the base, and in place of the first index
+// the number of words that the slice needs.
+template <typename T>
+__device__ void survey(const Packing<T>& job) {
+  const unsigned slice = warp_index(), position = threadIdx.x % WARP;
+  if (slice >= job.packed.count) return;
+  const unsigned ends = row_ends(job, slice, job.packed.slices[slice].base);
+  const Share share(job, slice, ends, position);
+  const Counting plain(job, share, false), shifted(job, share, true);
+  const Counting best = shifted.words < plain.words ? shifted : plain;
+
+  const unsigned key = (~share.length * WARP + best.leader) * WARP + position;
+  unsigned lane = 0;
+  for (unsigned other = 0; other < WARP; ++other) lane += __shfl_sync(ALL_LANES, key, other) < key;
+  job.packed.lanes[size_t{slice} * WARP + lane] = position | (best.leader == position ? Lane::LEADS : 0) |
+                                                  (ends >> lane & 1 ? Lane::ENDS_ROW : 0) | best.flags |
+                                                  share.length << Lane::LENGTH_SHIFT;
+  if (position == 0) job.packed.slices[slice].first_index = best.words, job.packed.slices[slice].base = best.base;
+}
+
+template <typename T>
+__device__ void fill(const Packing<T>& job) {
+  if (warp_index() >= job.packed.count) return;
+  const Slice slice = job.packed.slices[warp_index()];
+  const Lane lane = job.packed.lane_of(warp_index());
+  const Share share(job, warp_index(), __ballot_sync(ALL_LANES, lane.has(Lane::ENDS_ROW)), lane.position());
+  const unsigned leaders = __ballot_sync(ALL_LANES, lane.has(Lane::LEADS));
+  unsigned value_slot = slice.first_value + threadIdx.x % WARP, index_slot = __popc(leaders & lanes_before(threadIdx.x % WARP));
+  for (unsigned step = 0, active; (active = __ballot_sync(ALL_LANES, step < share.length)) != 0; ++step) {
+    const unsigned entry = share.first + step * share.stride;
+    if (step < share.length) job.packed.values[value_slot] = job.values[entry];
+    if (step < share.length && job.columns != nullptr && lane.has(Lane::LEADS)) {
+      unsigned* indices = job.packed.indices + slice.first_index;
+      const unsigned index = job.columns[entry] - lane.base(slice);
+      if (lane.has(Lane::WIDE)) {
+        indices[index_slot] = index;
+      } else {
+        reinterpret_cast<unsigned short*>(indices)[index_slot] = index;
+      }
+    }
+    value_slot += __popc(active), index_slot += __popc(active & leaders);
+  }
+}
+
+#define BUILD(T, SUFFIX, ...)                                                       \
+  extern "C" __global__ void survey_##SUFFIX(const Packing<T> job) { survey(job); } \
+  extern "C" __global__ void fill_##SUFFIX(const Packing<T> job) { fill(job); }
+
+EACH_PRECISION(BUILD)

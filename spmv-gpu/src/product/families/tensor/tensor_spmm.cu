@@ -1,0 +1,201 @@
+// SpMM on Hopper's f64 tensor cores. Each step multiplies four rows of X, transposed, by a block of the matrix, so
+// that a warp loads a row of X once for eight rows of Y and broadcasts nothing. The grid's y dimension counts the
+// panels of columns.
+#include "product/families/tensor/tensor.cuh"
+#include "product/shared/pack.cuh"
+
+// The steps whose columns one load of the warp fetches.
+constexpr unsigned CHUNK = WARP / BREADTH;
+
+template <typename T>
+struct TensorProduct {
+  Product<T> product;
+  Blocks<T> blocks;
+  T* carries;
+  unsigned ahead;
+};
+
+#if __CUDA_ARCH__ >= 900
+// The PTX manual's fragments for `mma` in f64 give lane 4 g + t these elements. Of X: row t of the four, in column g of
+// each tile. Of the block: row g, column t. Of the sums: rows 2 t and 2 t + 1, in column g of each tile.
+template <unsigned TILES>
+__device__ void multiply_block(double (&sums)[TILES][2], const double (&xs)[TILES], double value) {
+  if constexpr (TILES == 1) {
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+        : "+d"(sums[0][0]), "+d"(sums[0][1])
+        : "d"(xs[0]), "d"(value));
+  } else {
+#pragma unroll
+    for (unsigned i = 0; i < TILES; i += 2) {
+      asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+          : "+d"(sums[i][0]), "+d"(sums[i][1]), "+d"(sums[i + 1][0]), "+d"(sums[i + 1][1])
+          : "d"(xs[i]), "d"(xs[i + 1]), "d"(value));
+    }
+  }
+}
+#endif
+
+// One lane's part of a panel with TILES tiles of eight columns. It loads WIDTH columns at once.
+template <typename T, unsigned TILES, unsigned WIDTH, unsigned BATCH, bool SWAP>
+struct Panel {
+  using Columns = Pack<T, WIDTH>;
+  static constexpr unsigned PACKS = TILES / WIDTH;
+
+  const TensorProduct<T>& job;
+  const Piece piece;
+  const unsigned quad = threadIdx.x % WARP / BREADTH, member = threadIdx.x % BREADTH;
+  double sums[TILES][2] = {};
+
+  __device__ unsigned column_of(unsigned pack, unsigned quad) const { return (blockIdx.y * TILES + pack * WIDTH) * HEIGHT + quad * WIDTH; }
+
+#if __CUDA_ARCH__ >= 900
+  // The mask and a column of one of the steps from `first` on.
+  __device__ uint2 load_chunk(unsigned first) const {
+    if (first + quad >= piece.steps) return {0, 0};
+    const size_t step = size_t{piece.first_step} + first + quad;
+    return {__ldcs(job.blocks.masks + step), __ldcs(job.blocks.columns + step * BREADTH + member)};
+  }
+
+  // Also multiplies X by the zeros of each block.
+  __device__ void sum_blocks() {
+    const unsigned bit = entry_bit(quad, member), lane = threadIdx.x % WARP;
+    const T* starts[PACKS];
+#pragma unroll
+    for (unsigned j = 0; j < PACKS; ++j) starts[j] = Columns::start(job.product, column_of(j, SWAP ? lane % 8 : quad));
+    const unsigned below = bit - 1;
+    unsigned slot = piece.first_value;
+    uint2 chunk = load_chunk(0), next = load_chunk(CHUNK);
+    T values[BATCH] = {};
+    Columns xs[BATCH][PACKS] = {};
+    const auto load_batch = [&](unsigned step) {
+#pragma unroll
+      for (unsigned i = 0; i < BATCH; ++i) {
+        const unsigned holder = (step + i) * BREADTH, mask = __shfl_sync(ALL_LANES, chunk.x, holder);
+        const unsigned row = __shfl_sync(ALL_LANES, chunk.y, holder + (SWAP ? lane / 8 : member));
+        values[i] = mask & bit ? __ldcs(job.blocks.values + (slot + __popc(mask & below))) : T(0);
+        slot += __popc(mask);
+#pragma unroll
+        for (unsigned j = 0; j < PACKS; ++j) xs[i][j] = Columns::load(starts[j] + size_t{row} * job.product.x_row_step);
+      }
+    };
+    const auto add_batch = [&] {
+#pragma unroll
+      for (unsigned i = 0; i < BATCH; ++i) {
+        double wide[TILES];
+#pragma unroll
+        for (unsigned tile = 0; tile < TILES; ++tile) {
+          const T x = xs[i][tile / WIDTH].at[tile % WIDTH];
+          wide[tile] = SWAP ? __shfl_sync(ALL_LANES, x, member * 8 + quad) : x;
+        }
+        multiply_block(sums, wide, values[i]);
+      }
+    };
+
+    // A round uses only what the round before has loaded, so however the compiler orders it, the warp waits once.
+#pragma unroll 1
+    for (unsigned step = 0; step < piece.steps; step += BATCH) {
+      add_batch();
+      load_batch(step);
+      if ((step + BATCH) % CHUNK == 0) chunk = next, next = load_chunk(step + BATCH + CHUNK);
+    }
+    add_batch();
+  }
+#endif
+
+  // Multiplies only the stored entries, without the tensor cores.
+  __device__ void sum_entries() {
+#pragma unroll
+    for (unsigned tile = 0; tile < TILES; ++tile) sums[tile][0] = sums[tile][1] = 0;
+    unsigned slot = piece.first_value;
+#pragma unroll 1
+    for (size_t column = size_t{piece.first_step} * BREADTH; column < (size_t{piece.first_step} + piece.steps) * BREADTH; ++column) {
+      const unsigned rows = job.blocks.masks[column / BREADTH] >> column % BREADTH * HEIGHT & 0xff;
+#pragma unroll
+      for (unsigned half = 0; half < 2; ++half) {
+        const unsigned bit = entry_bit(2 * member + half, 0);
+        if ((rows & bit) == 0) continue;
+        const double value = job.blocks.values[slot + __popc(rows & (bit - 1))];
+#pragma unroll
+        for (unsigned j = 0; j < PACKS; ++j) {
+          Columns::of_x(job.product, job.blocks.columns[column], column_of(j, quad)).each([&](T x, unsigned i) { sums[j * WIDTH + i][half] += value * x; });
+        }
+      }
+      slot += __popc(rows);
+    }
+  }
+
+  __device__ void sum() {
+#if __CUDA_ARCH__ >= 900
+    // A zero times anything in X that is not finite leaves a NaN, which the entries alone might not.
+    sum_blocks();
+    bool has_nan = false;
+#pragma unroll
+    for (unsigned tile = 0; tile < TILES; ++tile) has_nan |= isnan(sums[tile][0]) | isnan(sums[tile][1]);
+    if (!has_nan) return;
+#endif
+    sum_entries();
+  }
+
+  __device__ void finish() const {
+#pragma unroll
+    for (unsigned half = 0; half < 2; ++half) {
+      const unsigned target = (piece.target & ~Piece::CARRIES) + 2 * member + half;
+#pragma unroll
+      for (unsigned j = 0; j < PACKS; ++j) {
+        const unsigned column = column_of(j, quad);
+        Columns pack;
+        pack.each([&](T& sum, unsigned i) { sum = T(sums[j * WIDTH + i][half]); });
+        if (piece.target & Piece::CARRIES) {
+          if (column < job.product.k) *reinterpret_cast<Columns*>(job.carries + size_t{target} * job.product.k + column) = pack;
+        } else if (target < job.product.rows) {
+          pack.finish(job.product, target, column);
+        }
+      }
+    }
+  }
+};
+
+__device__ inline Piece load_piece(const Piece* piece) {
+  const uint4 words = __ldg(reinterpret_cast<const uint4*>(piece));
+  return {words.x, words.y, words.z, words.w};
+}
+
+template <typename T, unsigned TILES, unsigned WIDTH, unsigned BATCH, bool SWAP>
+__device__ void multiply(const TensorProduct<T>& job) {
+  const unsigned index = uniform_warp_index();
+  if (index >= job.blocks.count) return;
+  Panel<T, TILES, WIDTH, BATCH, SWAP> panel{job, load_piece(job.blocks.pieces + index)};
+  const unsigned warps = blockDim.x / WARP, first = index + job.ahead * warps;
+  if (job.ahead != 0 && threadIdx.x == 0 && first + job.ahead * warps + warps < job.blocks.count) {
+    prefetch_to_l2(job.blocks.pieces + first + job.ahead * warps, job.blocks.pieces + first + job.ahead * warps + warps);
+    const Piece from = load_piece(job.blocks.pieces + first), to = load_piece(job.blocks.pieces + first + warps);
+    const size_t last = min(to.first_step, from.first_step + 64 * warps);
+    prefetch_to_l2(job.blocks.masks + from.first_step, job.blocks.masks + last);
+    prefetch_to_l2(job.blocks.columns + size_t{from.first_step} * BREADTH, job.blocks.columns + last * BREADTH);
+    prefetch_to_l2(job.blocks.values + from.first_value, job.blocks.values + min(to.first_value, from.first_value + 768 * warps));
+  }
+  panel.sum();
+  panel.finish();
+}
+
+#define SPMM(T, NAME, WIDTH, TILES, BATCH, B, SWAP) \
+  extern "C" __global__ void __launch_bounds__(256, __CUDA_ARCH__ < 800 ? 2 : B) NAME(const __grid_constant__ TensorProduct<T> job) { \
+    multiply<T, TILES, (WIDTH) <= TILES ? (WIDTH) : 1, BATCH, SWAP>(job); \
+  }
+#ifndef __CUDA_ARCH__
+#define __CUDA_ARCH__ 0
+#endif
+#define BOTH_WIDTHS(T, SUFFIX, V, TILES, BATCH, B, SWAP) EACH_WIDTH(SPMM, T, tensor_##SUFFIX##_##TILES##_##V, TILES, BATCH, B, SWAP)
+
+EACH_PRECISION(BOTH_WIDTHS, 0, 1, 4, 6, false)
+EACH_PRECISION(BOTH_WIDTHS, 1, 1, 8, 4, false)
+EACH_PRECISION(BOTH_WIDTHS, 2, 1, 4, 6, true)
+EACH_PRECISION(BOTH_WIDTHS, 3, 1, 2, 8, false)
+EACH_PRECISION(BOTH_WIDTHS, 0, 2, 4, 4, false)
+EACH_PRECISION(BOTH_WIDTHS, 1, 2, 8, 3, false)
+EACH_PRECISION(BOTH_WIDTHS, 2, 2, 4, 4, true)
+EACH_PRECISION(BOTH_WIDTHS, 3, 2, 2, 4, false)
+EACH_PRECISION(BOTH_WIDTHS, 0, 4, 4, 3, false)
+EACH_PRECISION(BOTH_WIDTHS, 1, 4, 8, 2, false)
+EACH_PRECISION(BOTH_WIDTHS, 2, 4, 4, 3, true)
+EACH_PRECISION(BOTH_WIDTHS, 3, 4, 2, 4, false)

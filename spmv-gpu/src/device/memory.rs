@@ -64,6 +64,16 @@ impl Executor {
         unsafe { DeviceBuffer::uninitialized(len) }.check(&format!("allocate {bytes} bytes"))
     }
 
+    /// A buffer that the stream fills with `byte`.
+    pub(crate) fn filled<E: DeviceCopy>(&self, len: usize, byte: u8) -> Result<DeviceBuffer<E>> {
+        let buffer: DeviceBuffer<E> = self.allocate(len)?;
+        // SAFETY: `copy` gives the buffer's own size.
+        self.copy::<E>(len, len, |bytes, stream| unsafe {
+            sys::cuMemsetD8Async(buffer.as_device_ptr().as_raw(), byte, bytes, stream)
+        })?;
+        Ok(buffer)
+    }
+
     fn copy<E>(
         &self,
         from: usize,

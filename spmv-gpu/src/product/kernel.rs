@@ -64,6 +64,11 @@ pub trait Algorithm<T: DeviceScalar>: Send {
     fn permutation(&self) -> Option<&Permutation<T>> {
         None
     }
+
+    /// The kernel that does the work, if this one only chose it.
+    fn choice(&self) -> Option<&KernelInfo> {
+        None
+    }
 }
 
 /// Prepares a kernel, or says with [`Unsupported`] why it does not apply. One that answers

@@ -1,6 +1,8 @@
 //! `Y = alpha op(A) X + beta Y` on the GPU, under the contract of [`spmv_core::product`].
 
 #[cfg(feature = "cuda")]
+mod auto;
+#[cfg(feature = "cuda")]
 mod cusparse;
 #[cfg(feature = "cuda")]
 mod families;

@@ -88,9 +88,9 @@ impl<'a, T: DeviceScalar> Plan<'a, T> {
         self.algorithm.as_ref()?.permutation()
     }
 
-    /// The kernel's id and properties.
+    /// The kernel that does the work. For `gpu-auto` it is the one that was chosen, so its id pins the choice.
     pub fn info(&self) -> &KernelInfo {
-        self.kernel.info()
+        self.algorithm.as_ref().and_then(|algorithm| algorithm.choice()).unwrap_or(self.kernel.info())
     }
 
     /// The device memory that the plan holds beyond the caller's matrix.

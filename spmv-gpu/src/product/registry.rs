@@ -1,7 +1,7 @@
 //! Every GPU kernel, ours first.
 
 #[cfg(feature = "cuda")]
-use super::{Kernel, cusparse, families::*};
+use super::{Kernel, auto, cusparse, families::*};
 
 /// Keeps the names apart from the entries, so that a build without CUDA can say what it lacks.
 macro_rules! registry {
@@ -17,6 +17,7 @@ macro_rules! registry {
 }
 
 registry! {
+    "gpu-auto" => auto::auto,
     "gpu-csr-scalar" => csr::scalar::<false>,
     "gpu-csr-vector" => csr::vector::<false>,
     "gpu-dcsr-scalar" => csr::scalar::<true>,
@@ -26,6 +27,7 @@ registry! {
     "gpu-nonzero-split" => tiled::nonzero_split,
     "gpu-merge-path" => tiled::merge_path,
     "gpu-segmented" => segmented::segmented,
+    "gpu-hot-columns" => segmented::hot_columns,
     "gpu-coo" => coo::coo,
     "gpu-ell" => ell::ell,
     "gpu-hyb" => ell::hyb,

@@ -1,6 +1,6 @@
 //! The transposed product for a kernel that has none: the plain one, on a copy that set-up transposes.
 
-use spmv_core::Result;
+use spmv_core::{KernelInfo, Result};
 use spmv_core::format::Rearranged;
 use spmv_core::product::{Problem, Refresh};
 
@@ -58,5 +58,9 @@ impl<T: DeviceScalar> Algorithm<T> for OnTranspose<T> {
 
     fn permutation(&self) -> Option<&Permutation<T>> {
         self.plain.permutation()
+    }
+
+    fn choice(&self) -> Option<&KernelInfo> {
+        self.plain.choice()
     }
 }

@@ -1,0 +1,50 @@
+//! The kernels that a matrix's structure makes worth trying.
+
+use spmv_core::Result;
+use spmv_core::format::RowOffsets;
+
+use super::PLAIN;
+use crate::DeviceScalar;
+use crate::product::Setup;
+
+/// Above this share of empty rows, a matrix is likely to be used with beta = 1, which need not visit them.
+const HOLLOW: f64 = 0.75;
+/// Below this many entries a product takes little longer than its launches, and plainer kernels may win.
+const SMALL: usize = 4_000_000;
+/// A kernel that gives each row to a few lanes waits for its longest row: at most this share of the entries...
+const LONG_ROW_SHARE: usize = 4096;
+/// ...or this many.
+const SHORT_ROW: usize = 2048;
+
+pub(super) struct Candidates<T> {
+    /// The likeliest first.
+    pub(super) ids: Vec<&'static str>,
+    /// What to try them with.
+    pub(super) beta: T,
+}
+
+impl<T: DeviceScalar> Candidates<T> {
+    pub(super) fn of(Setup { matrix, problem, .. }: Setup<'_, T>) -> Result<Self> {
+        let offsets: Vec<u32> = matrix.host_offsets()?;
+        let empty_rows: usize = offsets.windows(2).filter(|pair| pair[0] == pair[1]).count();
+        let is_hollow: bool = empty_rows as f64 > HOLLOW * matrix.rows() as f64;
+        let is_small: bool = matrix.nnz() < SMALL;
+        let is_even: bool = RowOffsets(&offsets).longest() <= SHORT_ROW.max(matrix.nnz() / LONG_ROW_SHARE);
+        let conditional: &[(&str, bool)] = if problem.k() == 1 {
+            &[
+                ("gpu-packed", true),
+                ("gpu-segmented", true),
+                ("gpu-hot-columns", !is_small),
+                ("gpu-long-row", is_small || is_hollow),
+                ("gpu-csr-vector", is_small && is_even),
+                (PLAIN, is_small),
+            ]
+        } else {
+            &[("gpu-tensor", true), ("gpu-row-split", is_even), (PLAIN, true), ("gpu-nonzero-split", true)]
+        };
+        Ok(Self {
+            ids: conditional.iter().filter(|(_, suits)| *suits).map(|(id, _)| *id).collect(),
+            beta: if is_hollow { T::ONE } else { T::ZERO },
+        })
+    }
+}

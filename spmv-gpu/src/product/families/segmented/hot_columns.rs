@@ -1,0 +1,73 @@
+//! The most used columns, whose elements of x each call copies side by side, so that they share cache lines.
+
+use std::cmp::Reverse;
+
+use cust::memory::{DeviceBuffer, DevicePointer};
+use spmv_core::Result;
+
+use crate::device::{Image, bytes_of, image};
+use crate::product::Setup;
+use crate::product::shared::{Direction, Index};
+use crate::{DeviceScalar, DeviceView};
+
+const IMAGE: Image = image!("hot_columns");
+const THREADS: usize = 256;
+/// Marks a column that counts in the copy. `segmented.cu` has it too.
+const HOT: u32 = 1 << 31;
+/// Copying an element costs as much as one use of it, so a column needs several to be worth it.
+const LEAST_USES: u32 = 4;
+
+/// `Counting` of `hot_columns.cu`.
+#[repr(C)]
+struct Counting {
+    columns: DevicePointer<u32>,
+    counts: DevicePointer<u32>,
+    entries: u32,
+}
+
+pub(super) struct HotColumns<T: DeviceScalar> {
+    /// The most used first.
+    columns: Index<T>,
+    copy: DeviceBuffer<T>,
+}
+
+impl<T: DeviceScalar> HotColumns<T> {
+    /// Up to `most` columns, and what each column of the matrix becomes.
+    pub(super) fn new(setup: Setup<'_, T>, most: usize) -> Result<(Self, DeviceBuffer<u32>)> {
+        let uses: Vec<u32> = count_uses(setup)?;
+        let mut ranked: Vec<(Reverse<u32>, u32)> =
+            uses.iter().zip(0..).filter(|(count, _)| **count >= LEAST_USES).map(|(&count, column)| (Reverse(count), column)).collect();
+        if most < ranked.len() {
+            ranked.select_nth_unstable(most);
+            ranked.truncate(most);
+        }
+        ranked.sort_unstable();
+        let columns: Vec<u32> = ranked.into_iter().map(|(_, column)| column).collect();
+        let mut new_columns: Vec<u32> = (0..uses.len() as u32).collect();
+        columns.iter().zip(HOT..).for_each(|(&column, place)| new_columns[column as usize] = place);
+        let hot: Self = Self { columns: Index::new(setup.executor, &columns)?, copy: setup.executor.allocate(columns.len())? };
+        Ok((hot, setup.executor.upload(&new_columns)?))
+    }
+
+    /// Puts the copying on the stream, and says where it goes.
+    ///
+    /// # Safety
+    /// `x` has an element for each column of the matrix.
+    pub(super) unsafe fn copy_from(&mut self, x: DeviceView<'_, T>) -> Result<DevicePointer<T>> {
+        // SAFETY: the copy has an element for each listed column, and the caller vouches for `x`.
+        unsafe { self.columns.apply(Direction::Gather, x, (&mut self.copy).into()) }?;
+        Ok(self.copy.as_device_ptr())
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        bytes_of(&self.columns.index) + bytes_of(&self.copy)
+    }
+}
+
+fn count_uses<T: DeviceScalar>(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Vec<u32>> {
+    let counts: DeviceBuffer<u32> = executor.filled(matrix.cols(), 0)?;
+    let job: Counting = Counting { columns: matrix.columns().as_device_ptr(), counts: counts.as_device_ptr(), entries: matrix.nnz() as u32 };
+    // SAFETY: there is a count for each column, and the download waits for the launch.
+    unsafe { executor.function(&IMAGE, "count_columns")?.launch_for(matrix.nnz(), THREADS, &job) }?;
+    executor.to_vec(&counts)
+}

@@ -74,7 +74,7 @@ pub(crate) fn plans_hold_no_more_than_their_format(subjects: &[Subject]) {
             "cpu-scatter" | "cpu-symmetric" => 0..2 * rows * k * 8,
             "cpu-auto" => 0..11 * nnz,
             "gpu-auto" => 0..slots + nnz / 2,
-            "gpu-hot-columns" => slots..slots + nnz / 2 + 12 * rows,
+            "gpu-packed-bands" | "gpu-packed-hot" => 8 * nnz..11 * nnz + 12 * rows,
             "cpu-packed" | "gpu-packed" | "gpu-tensor" => 8 * nnz..11 * nnz,
             "cpu-tiled" => slots..slots + 8 * rows,
             "gpu-coo" => 4 * nnz..4 * nnz,

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use cust::context::{Context, CurrentContext};
-use cust::device::{Device, DeviceAttribute};
+use cust::device::Device;
 use cust::event::{Event, EventFlags};
 use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
@@ -128,10 +128,24 @@ impl Executor {
     }
 
     pub(crate) fn multiprocessors(&self) -> Result<usize> {
-        Ok(self
-            .device()?
-            .get_attribute(DeviceAttribute::MultiprocessorCount)
-            .check("count multiprocessors")? as usize)
+        self.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+    }
+
+    /// The size of the cache that all multiprocessors share.
+    pub(crate) fn cache_bytes(&self) -> Result<usize> {
+        self.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)
+    }
+
+    /// The dynamic shared memory that a block can have, beside a kilobyte of static.
+    pub(crate) fn most_shared_bytes(&self) -> Result<usize> {
+        Ok(self.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? - 1024)
+    }
+
+    fn attribute(&self, attribute: sys::CUdevice_attribute) -> Result<usize> {
+        let mut value: i32 = 0;
+        // SAFETY: the pointer is valid for the answer.
+        unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, self.device()?.as_raw()) }.check("describe the device")?;
+        Ok(value as usize)
     }
 
     pub(crate) fn shares_context(&self, other: &Self) -> bool {

@@ -35,6 +35,7 @@ pub(crate) use image;
 /// A kernel function. Its executor keeps its module loaded.
 pub(crate) struct Function {
     raw: sys::CUfunction,
+    shared_bytes: u32,
     executor: Executor,
 }
 
@@ -54,11 +55,22 @@ impl Executor {
             }
         };
         let raw = module.get_function(name).check(&format!("find {name}"))?.to_raw();
-        Ok(Function { raw, executor: self.clone() })
+        Ok(Function { raw, shared_bytes: 0, executor: self.clone() })
     }
 }
 
 impl Function {
+    /// Gives each block `bytes` of dynamic shared memory, which is at most [`Executor::most_shared_bytes`].
+    pub(crate) fn with_shared_memory(self, bytes: usize) -> Result<Self> {
+        let _current = self.executor.enter()?;
+        let limit = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // Other plans share the function, so its limit is always the same.
+        let most: i32 = self.executor.most_shared_bytes()? as i32;
+        // SAFETY: the executor keeps the function loaded.
+        unsafe { sys::cuFuncSetAttribute(self.raw, limit, most) }.check("allow shared memory")?;
+        Ok(Self { shared_bytes: bytes as u32, ..self })
+    }
+
     /// Puts a launch of enough blocks of `threads` to give at least `total` threads on the stream.
     ///
     /// # Safety
@@ -99,7 +111,7 @@ impl Function {
                 threads,
                 1,
                 1,
-                0,
+                self.shared_bytes,
                 stream,
                 arguments.as_mut_ptr(),
                 null_mut(),

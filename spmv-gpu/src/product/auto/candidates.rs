@@ -6,6 +6,7 @@ use spmv_core::format::RowOffsets;
 use super::PLAIN;
 use crate::DeviceScalar;
 use crate::product::Setup;
+use crate::product::families::packed::useful_bands;
 
 /// Above this share of empty rows, a matrix is likely to be used with beta = 1, which need not visit them.
 const HOLLOW: f64 = 0.75;
@@ -15,6 +16,8 @@ const SMALL: usize = 4_000_000;
 const LONG_ROW_SHARE: usize = 4096;
 /// ...or this many.
 const SHORT_ROW: usize = 2048;
+/// The mean uses of a column from which counting them is cheap beside packing the matrix.
+const REUSE: usize = 8;
 
 pub(super) struct Candidates<T> {
     /// The likeliest first.
@@ -24,17 +27,22 @@ pub(super) struct Candidates<T> {
 }
 
 impl<T: DeviceScalar> Candidates<T> {
-    pub(super) fn of(Setup { matrix, problem, .. }: Setup<'_, T>) -> Result<Self> {
+    pub(super) fn of(setup: Setup<'_, T>) -> Result<Self> {
+        let Setup { matrix, problem, .. } = setup;
         let offsets: Vec<u32> = matrix.host_offsets()?;
         let empty_rows: usize = offsets.windows(2).filter(|pair| pair[0] == pair[1]).count();
         let is_hollow: bool = empty_rows as f64 > HOLLOW * matrix.rows() as f64;
         let is_small: bool = matrix.nnz() < SMALL;
-        let is_even: bool = RowOffsets(&offsets).longest() <= SHORT_ROW.max(matrix.nnz() / LONG_ROW_SHARE);
+        let longest: usize = RowOffsets(&offsets).longest();
+        let is_even: bool = longest <= SHORT_ROW.max(matrix.nnz() / LONG_ROW_SHARE);
         let conditional: &[(&str, bool)] = if problem.k() == 1 {
             &[
                 ("gpu-packed", true),
-                ("gpu-segmented", true),
-                ("gpu-hot-columns", !is_small),
+                ("gpu-packed:depth=32", !is_small && longest > 32),
+                ("gpu-packed:batch=8", is_small),
+                ("gpu-packed:batch=3", is_small),
+                ("gpu-packed-bands", useful_bands(setup)? > 1),
+                ("gpu-packed-hot", !is_small && matrix.nnz() >= REUSE * matrix.cols()),
                 ("gpu-long-row", is_small || is_hollow),
                 ("gpu-csr-vector", is_small && is_even),
                 (PLAIN, is_small),

@@ -25,11 +25,7 @@ template <typename T, unsigned COUNT>
 struct Terms {
   T values[COUNT], xs[COUNT];
 
-  __device__ Terms(const Product<T>& product, size_t first, size_t stride, unsigned present)
-      : Terms(product, first, stride, present, [&](unsigned column) { return __ldg(product.x_row(column)); }) {}
-
-  template <typename Load>
-  __device__ Terms(const Product<T>& product, size_t first, size_t stride, unsigned present, Load x_of) {
+  __device__ Terms(const Product<T>& product, size_t first, size_t stride, unsigned present) {
     // The matrix is read once, so it is marked to leave the caches first, and x stays.
     unsigned columns[COUNT];
 #pragma unroll
@@ -38,7 +34,7 @@ struct Terms {
       values[i] = i < present ? __ldcs(product.values + first + i * stride) : T(0);
     }
 #pragma unroll
-    for (unsigned i = 0; i < COUNT; ++i) xs[i] = columns[i] == PADDING ? T(0) : x_of(columns[i]);
+    for (unsigned i = 0; i < COUNT; ++i) xs[i] = columns[i] == PADDING ? T(0) : __ldg(product.x_row(columns[i]));
   }
 
   __device__ T operator[](unsigned i) const { return values[i] * xs[i]; }

@@ -1,15 +1,19 @@
 //! The packed format on the device. `packed.cuh` describes it, and `packed_build.cu` makes it.
 
+use std::ops::Range;
+
 use cust::memory::{DeviceBuffer, DevicePointer};
 use spmv_core::Result;
-use spmv_core::format::Jagged;
+use spmv_core::format::{Jagged, RowOffsets};
 
-use crate::device::{Function, Image, WARP, bytes_of, image};
+use super::band::{Band, Source};
+use crate::device::{Function, Image, WARP, bytes_of, image, pointer_or_null};
 use crate::product::Setup;
+use crate::product::shared::Carries;
 use crate::{DeviceCsr, DeviceScalar};
 
-const IMAGE: Image = image!("packed_build");
-const THREADS: usize = 128;
+pub(super) const BUILD: Image = image!("packed_build");
+pub(super) const BUILD_THREADS: usize = 128;
 /// The place of `first_index` in a `Slice`.
 const FIRST_INDEX: usize = 2;
 
@@ -20,6 +24,7 @@ pub(super) struct Arrays<T: DeviceScalar> {
     lanes: DevicePointer<u16>,
     indices: DevicePointer<u32>,
     values: DevicePointer<T>,
+    carries: DevicePointer<T>,
     count: u32,
 }
 
@@ -27,51 +32,77 @@ pub(super) struct Arrays<T: DeviceScalar> {
 #[repr(C)]
 struct Packing<T: DeviceScalar> {
     packed: Arrays<T>,
+    band: Source,
     offsets: DevicePointer<u32>,
-    columns: DevicePointer<u32>,
+    new_columns: DevicePointer<u32>,
     values: DevicePointer<T>,
 }
 
 pub(super) struct Format<T: DeviceScalar> {
+    band: Band,
     slices: DeviceBuffer<[u32; 4]>,
     lanes: DeviceBuffer<u16>,
     indices: DeviceBuffer<u32>,
     values: DeviceBuffer<T>,
+    pub(super) carries: Carries<T>,
     fill: Function,
 }
 
 impl<T: DeviceScalar> Format<T> {
-    /// Fills `layout`, which is that of the set-up's matrix and no deeper than a `Lane` can say.
-    pub(super) fn new(Setup { matrix, executor, .. }: Setup<'_, T>, layout: &Jagged) -> Result<Self> {
-        let function = |name: &str| executor.function(&IMAGE, &format!("{name}_{}", T::PRECISION));
+    /// Packs the entries in `columns`, with up to `depth` for a lane, which is no more than a `Lane` can say.
+    /// `new_columns` says what each column becomes.
+    pub(super) fn new(setup: Setup<'_, T>, columns: Range<usize>, depth: usize, new_columns: Option<&DeviceBuffer<u32>>) -> Result<Self> {
+        let Setup { matrix, executor, .. } = setup;
+        let function = |name: &str| executor.function(&BUILD, &format!("{name}_{}", T::PRECISION));
+        let (band, offsets): (Band, Vec<u32>) = Band::new(setup, columns)?;
+        let layout: Jagged = Jagged::new(RowOffsets(&offsets), depth);
         let mut slices: Vec<[u32; 4]> =
             layout.slices.iter().map(|slice| [slice.row, slice.entry, 0, slice.depth]).collect();
         let mut format = Self {
+            band,
             slices: executor.upload(&slices)?,
             lanes: executor.allocate((slices.len() - 1) * WARP)?,
             indices: executor.allocate(0)?,
-            values: executor.allocate(matrix.nnz())?,
+            values: executor.allocate(RowOffsets(&offsets).nnz())?,
+            carries: Carries::new(setup, slices.len(), &layout.cuts)?,
             fill: function("fill")?,
         };
-        format.run(&function("survey")?, matrix, matrix.columns().as_device_ptr())?;
+        let new_columns: DevicePointer<u32> = pointer_or_null(new_columns);
+        format.run(&function("survey")?, &Packing { new_columns, ..format.packing(matrix) })?;
         executor.download(&format.slices, &mut slices)?;
         let words: u32 =
             slices.iter_mut().fold(0, |first, slice| first + std::mem::replace(&mut slice[FIRST_INDEX], first));
         executor.upload_to(&slices, &mut format.slices)?;
         format.indices = executor.allocate(words as usize)?;
-        format.run(&format.fill, matrix, matrix.columns().as_device_ptr())?;
+        format.run(&format.fill, &Packing { new_columns, ..format.packing(matrix) })?;
+        // The new columns are in use until then.
+        executor.synchronize()?;
         Ok(format)
     }
 
     pub(super) fn refresh(&mut self, matrix: &DeviceCsr<'_, T>) -> Result<()> {
-        self.run(&self.fill, matrix, DevicePointer::null())
+        let packed: Arrays<T> = Arrays { indices: DevicePointer::null(), ..self.arrays() };
+        self.run(&self.fill, &Packing { packed, ..self.packing(matrix) })
     }
 
-    fn run(&self, function: &Function, matrix: &DeviceCsr<'_, T>, columns: DevicePointer<u32>) -> Result<()> {
-        let (offsets, values) = (matrix.offsets().as_device_ptr(), matrix.values().as_device_ptr());
-        let job: Packing<T> = Packing { packed: self.arrays(), offsets, columns, values };
+    fn packing(&self, matrix: &DeviceCsr<'_, T>) -> Packing<T> {
+        Packing {
+            packed: self.arrays(),
+            band: self.band.source(matrix),
+            offsets: self.band.offsets(matrix),
+            new_columns: DevicePointer::null(),
+            values: matrix.values().as_device_ptr(),
+        }
+    }
+
+    fn run(&self, function: &Function, job: &Packing<T>) -> Result<()> {
         // SAFETY: the slices are those of this matrix's pattern. The survey touches no indices, and gives their number.
-        unsafe { function.launch_for(self.slices() * WARP, THREADS, &job) }
+        unsafe { function.launch_for(self.slices() * WARP, BUILD_THREADS, job) }
+    }
+
+    /// The mean number of entries for a lane.
+    pub(super) fn mean_depth(&self) -> f64 {
+        self.values.len() as f64 / self.lanes.len().max(1) as f64
     }
 
     pub(super) fn slices(&self) -> usize {
@@ -84,11 +115,13 @@ impl<T: DeviceScalar> Format<T> {
             lanes: self.lanes.as_device_ptr(),
             indices: self.indices.as_device_ptr(),
             values: self.values.as_device_ptr(),
+            carries: self.carries.sums(),
             count: self.slices() as u32,
         }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        bytes_of(&self.slices) + bytes_of(&self.lanes) + bytes_of(&self.indices) + bytes_of(&self.values)
+        let arrays: usize = bytes_of(&self.slices) + bytes_of(&self.lanes) + bytes_of(&self.indices) + bytes_of(&self.values);
+        arrays + self.band.bytes() + self.carries.bytes()
     }
 }

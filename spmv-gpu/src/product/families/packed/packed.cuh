@@ -33,6 +33,7 @@ struct Packed {
   unsigned short* lanes;
   unsigned* indices;
   T* values;
+  T* carries;  // for each slice that leaves its row unfinished
   unsigned count;
 
   __device__ Lane lane_of(unsigned slice) const { return {__ldcs(lanes + size_t{slice} * WARP + threadIdx.x % WARP)}; }

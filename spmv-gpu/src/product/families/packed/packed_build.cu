@@ -1,18 +1,60 @@
 // Makes the packed format from a CSR, with a warp for each slice.
 #include "product/families/packed/packed.cuh"
 
+// The columns of a CSR from `first_column` on.
+struct Band {
+  const unsigned* offsets;
+  const unsigned* columns;
+  unsigned first_column;
+
+  // The first entry of `row` whose column is at least `column`, or else the row's end.
+  __device__ unsigned entry_from(unsigned row, unsigned column) const {
+    const unsigned first = offsets[row] - offsets[0], end = offsets[row + 1] - offsets[0];
+    return column == 0 ? first : first_where(first, end, [&](unsigned entry) { return columns[entry] >= column; });
+  }
+};
+
+struct Measuring {
+  Band band;
+  unsigned* lengths;
+  unsigned rows, end_column;
+};
+
+// Counts the entries that each row has in a band.
+extern "C" __global__ void measure_band(const Measuring job) {
+  const unsigned row = blockIdx.x * blockDim.x + threadIdx.x;
+  if (row < job.rows) job.lengths[row] = job.band.entry_from(row, job.end_column) - job.band.entry_from(row, job.band.first_column);
+}
+
+struct Tallying {
+  const unsigned* columns;
+  unsigned* uses;
+  unsigned entries;
+};
+
+extern "C" __global__ void count_uses(const Tallying job) {
+  const unsigned entry = blockIdx.x * blockDim.x + threadIdx.x;
+  if (entry < job.entries) atomicAdd(job.uses + job.columns[entry], 1u);
+}
+
 template <typename T>
 struct Packing {
-  Packed<T> packed;
-  const unsigned* offsets;
-  const unsigned* columns;  // null if only the values are wanted
+  Packed<T> packed;  // whose indices are null if only the values are wanted
+  Band band;
+  const unsigned* offsets;      // that the band would have as a CSR
+  const unsigned* new_columns;  // what each column becomes, or null if it stays
   const T* values;
 
-  // The entries of a slice's row number `index`, as far as the slice has them.
+  __device__ unsigned column_of(unsigned entry) const {
+    return new_columns == nullptr ? band.columns[entry] : new_columns[band.columns[entry]];
+  }
+
+  // The matrix's entries in a slice's row number `index`, as far as the slice has them.
   __device__ uint2 entries(unsigned slice, unsigned index) const {
-    const unsigned* row = offsets + packed.slices[slice].row + index;
-    return {max(row[0] - offsets[0], packed.slices[slice].first_value),
-            min(row[1] - offsets[0], packed.slices[slice + 1].first_value)};
+    const unsigned row = packed.slices[slice].row + index, first = offsets[row] - offsets[0];
+    const unsigned shift = band.entry_from(row, band.first_column) - first;
+    return {max(first, packed.slices[slice].first_value) + shift,
+            min(offsets[row + 1] - offsets[0], packed.slices[slice + 1].first_value) + shift};
   }
 };
 
@@ -59,7 +101,7 @@ struct Counting {
     const unsigned shift = WARP - (is_shifted ? position : 0);
     unsigned alike = ALL_LANES, least = PADDING, most = 0;
     for (unsigned step = 0; step < depth; ++step) {
-      const unsigned index = step < share.length ? job.columns[share.first + step * share.stride] + shift : PADDING;
+      const unsigned index = step < share.length ? job.column_of(share.first + step * share.stride) + shift : PADDING;
       alike &= __match_any_sync(ALL_LANES, index);
       if (step < share.length) least = min(least, index), most = max(most, index);
     }
@@ -104,9 +146,9 @@ __device__ void fill(const Packing<T>& job) {
   for (unsigned step = 0, active; (active = __ballot_sync(ALL_LANES, step < share.length)) != 0; ++step) {
     const unsigned entry = share.first + step * share.stride;
     if (step < share.length) job.packed.values[value_slot] = job.values[entry];
-    if (step < share.length && job.columns != nullptr && lane.has(Lane::LEADS)) {
+    if (step < share.length && job.packed.indices != nullptr && lane.has(Lane::LEADS)) {
       unsigned* indices = job.packed.indices + slice.first_index;
-      const unsigned index = job.columns[entry] - lane.base(slice);
+      const unsigned index = job.column_of(entry) - lane.base(slice);
       if (lane.has(Lane::WIDE)) {
         indices[index_slot] = index;
       } else {

@@ -1,18 +1,19 @@
 // SpMV on the packed format.
 #include "product/families/packed/packed.cuh"
 
+// Those of mod.rs and hot.rs.
+constexpr unsigned THREADS = 128, HOT_THREADS = 1024;
+
 template <typename T>
 struct PackedProduct {
   Product<T> product;
   Packed<T> packed;
-  T* carries;
-  unsigned ahead;
 };
 
 // The sum of this lane's terms. A round of the loop uses only what the round before has loaded, so however the compiler
 // orders it, the warp waits for memory once.
-template <typename Index, unsigned BATCH, typename T>
-__device__ T sum_lane(const PackedProduct<T>& job, const Slice& slice, Lane lane) {
+template <typename Index, unsigned BATCH, typename T, typename Load>
+__device__ T sum_lane(const PackedProduct<T>& job, const Slice& slice, Lane lane, Load x_of) {
   const unsigned leaders = __ballot_sync(ALL_LANES, lane.has(Lane::LEADS)), base = lane.base(slice);
   const Index* indices = reinterpret_cast<const Index*>(job.packed.indices);
   unsigned value_slot = slice.first_value + threadIdx.x % WARP;
@@ -40,7 +41,7 @@ __device__ T sum_lane(const PackedProduct<T>& job, const Slice& slice, Lane lane
 #pragma unroll
     for (int i = 0; i < int{BATCH}; ++i) {
       values[i] = i < left ? __ldcs(job.packed.values + value_slot) : T(0);
-      xs[i] = i < left ? __ldg(job.product.x_row(base + offsets[i])) : T(0);
+      xs[i] = x_of(base + offsets[i], i < left);
       value_slot += __popc(__ballot_sync(ALL_LANES, i < left));
     }
     left -= BATCH;
@@ -63,15 +64,17 @@ __device__ T in_order_of_positions(T sum, Lane lane) {
   return __shfl_sync(ALL_LANES, sum, __ffs(holder) - 1);
 }
 
-template <unsigned BATCH, typename T>
-__device__ void multiply_slice(const PackedProduct<T>& job, unsigned index, const Slice& slice, Lane lane) {
-  const T sum = __any_sync(ALL_LANES, lane.has(Lane::WIDE)) ? sum_lane<unsigned, BATCH>(job, slice, lane) : sum_lane<unsigned short, BATCH>(job, slice, lane);
+// `x_of(column, is_wanted)` loads an element of x, or gives zero.
+template <unsigned BATCH, typename T, typename Load>
+__device__ void multiply_slice(const PackedProduct<T>& job, unsigned index, const Slice& slice, Lane lane, Load x_of) {
+  const T sum = __any_sync(ALL_LANES, lane.has(Lane::WIDE)) ? sum_lane<unsigned, BATCH>(job, slice, lane, x_of)
+                                                            : sum_lane<unsigned short, BATCH>(job, slice, lane, x_of);
   const unsigned ends = __ballot_sync(ALL_LANES, lane.has(Lane::ENDS_ROW));
   if (ends == ALL_LANES) return job.product.finish(slice.row + lane.position(), 0, sum);
 
   const T row_sum = scan_segments(in_order_of_positions(sum, lane), ends << 1);
   if (lane.has(Lane::ENDS_ROW)) job.product.finish(slice.row + __popc(ends & lanes_before(threadIdx.x % WARP)), 0, row_sum);
-  if (ends == 0 && threadIdx.x % WARP == WARP - 1) job.carries[index] = row_sum;
+  if (ends == 0 && threadIdx.x % WARP == WARP - 1) job.packed.carries[index] = row_sum;
 }
 
 __device__ inline Slice load_slice(const Slice* slice) {
@@ -79,52 +82,78 @@ __device__ inline Slice load_slice(const Slice* slice) {
   return {words.x, words.y, words.z, words.w};
 }
 
-template <typename T, unsigned BATCH, bool LOOP>
+// A warp for each slice.
+template <unsigned BATCH, typename T>
 __device__ void multiply(const PackedProduct<T>& job) {
-  unsigned index = uniform_warp_index();
+  // A warp can start no other load before it has its slice's description, so an earlier block fetches that.
+  constexpr unsigned LEAD = 4000, WARPS = THREADS / WARP;
+  const unsigned index = uniform_warp_index(), later = index + LEAD;
+  if (index >= job.packed.count) return;
+  const Slice slice = load_slice(job.packed.slices + index);
+  const Lane lane = job.packed.lane_of(index);
+  if (threadIdx.x == 0 && later + WARPS <= job.packed.count) {
+    prefetch_to_l2(job.packed.lanes + size_t{later} * WARP, job.packed.lanes + size_t{later + WARPS} * WARP);
+    prefetch_to_l2(job.packed.slices + later, job.packed.slices + later + WARPS);
+  }
+  multiply_slice<BATCH>(job, index, slice, lane, [&](unsigned column, bool is_wanted) {
+    return is_wanted ? __ldg(job.product.x_row(column)) : T(0);
+  });
+}
+
+template <typename T>
+struct HotProduct {
+  PackedProduct<T> job;  // whose columns count through the copy, and then through x
+  const T* copy;
+  unsigned copied, shared;
+};
+
+// A block for each multiprocessor, which loads the hot elements once. Its warps take its slices as they come free.
+template <unsigned BATCH, bool GENERIC, typename T>
+__device__ void multiply_hot(const HotProduct<T>& hot) {
+  extern __shared__ double room[];
+  __shared__ unsigned taken;
+  T* const near = reinterpret_cast<T*>(room);
+  const PackedProduct<T>& job = hot.job;
+  for (unsigned i = threadIdx.x; i < hot.shared; i += HOT_THREADS) near[i] = hot.copy[i];
+  if (threadIdx.x == 0) taken = 0;
+  __syncthreads();
+
+  const auto take = [&] {
+    return __shfl_sync(ALL_LANES, threadIdx.x % WARP == 0 ? atomicAdd(&taken, 1u) : 0, 0) * gridDim.x + blockIdx.x;
+  };
+  const auto x_of = [&](unsigned column, bool is_wanted) {
+    const T* far = column < hot.copied ? hot.copy + column : job.product.x_row(column - hot.copied);
+    if (GENERIC) return is_wanted ? *(column < hot.shared ? near + column : far) : T(0);
+    T x = is_wanted && column < hot.shared ? near[column] : T(0);
+    if (is_wanted && column >= hot.shared) x = __ldg(far);
+    return x;
+  };
+  unsigned index = take();
   if (index >= job.packed.count) return;
   Slice slice = load_slice(job.packed.slices + index);
   Lane lane = job.packed.lane_of(index);
-  if constexpr (LOOP) {
-    const unsigned warps = gridDim.x * (blockDim.x / WARP);
-    for (; index < job.packed.count; index += warps) {
-      const unsigned next = index + warps < job.packed.count ? index + warps : index;
-      const Slice next_slice = load_slice(job.packed.slices + next);
-      const Lane next_lane = job.packed.lane_of(next);
-      multiply_slice<BATCH>(job, index, slice, lane);
-      slice = next_slice, lane = next_lane;
-    }
-  } else {
-    const unsigned warps = blockDim.x / WARP, first = index + (job.ahead & ~1u) * warps;
-    if (job.ahead != 0 && threadIdx.x == 0 && first + warps <= job.packed.count) {
-      prefetch_to_l2(job.packed.lanes + size_t{first} * WARP, job.packed.lanes + size_t{first + warps} * WARP);
-      if (job.ahead & 1) {
-        prefetch_to_l2(job.packed.slices + first, job.packed.slices + first + warps);
-      } else {
-        if (first + job.ahead * warps + warps <= job.packed.count)
-          prefetch_to_l2(job.packed.slices + first + job.ahead * warps, job.packed.slices + first + job.ahead * warps + warps);
-        const Slice from = load_slice(job.packed.slices + first), to = load_slice(job.packed.slices + first + warps);
-        prefetch_to_l2(job.packed.indices + from.first_index, job.packed.indices + to.first_index);
-        prefetch_to_l2(job.packed.values + from.first_value, job.packed.values + min(to.first_value, from.first_value + 512 * warps));
-      }
-    }
-    multiply_slice<BATCH>(job, index, slice, lane);
+  while (index < job.packed.count) {
+    const unsigned next = take(), loaded = min(next, job.packed.count - 1);
+    const Slice next_slice = load_slice(job.packed.slices + loaded);
+    const Lane next_lane = job.packed.lane_of(loaded);
+    multiply_slice<BATCH>(job, index, slice, lane, x_of);
+    index = next, slice = next_slice, lane = next_lane;
   }
 }
 
-#if __CUDA_ARCH__ < 800
-#define BLOCKS(B) 4
-#else
-#define BLOCKS(B) B
-#endif
-#define SPMV(T, SUFFIX, V, BATCH, B, LOOP) \
-  extern "C" __global__ void __launch_bounds__(256, BLOCKS(B)) packed_##SUFFIX##_##V(const PackedProduct<T> job) { multiply<T, BATCH, LOOP>(job); }
+// The bounds leave each batch the registers that it needs, and no more.
+#define SPMV(T, SUFFIX, BATCH, WARPS)                                                \
+  extern "C" __global__ void __launch_bounds__(THREADS, resident_blocks(WARPS, THREADS)) \
+      packed_##SUFFIX##_##BATCH(const PackedProduct<T> job) {                        \
+    multiply<BATCH>(job);                                                            \
+  }
+#define HOT(T, SUFFIX, V, BATCH, GENERIC) \
+  extern "C" __global__ void __launch_bounds__(HOT_THREADS, 1) hot_##SUFFIX##_##V(const HotProduct<T> job) { multiply_hot<BATCH, GENERIC>(job); }
 
-EACH_PRECISION(SPMV, 0, 5, 6, false)
-EACH_PRECISION(SPMV, 1, 6, 5, false)
-EACH_PRECISION(SPMV, 2, 3, 8, false)
-EACH_PRECISION(SPMV, 3, 8, 4, false)
-EACH_PRECISION(SPMV, 4, 12, 3, false)
-EACH_PRECISION(SPMV, 5, 5, 5, true)
-EACH_PRECISION(SPMV, 6, 8, 4, true)
-EACH_PRECISION(SPMV, 7, 3, 6, true)
+EACH_PRECISION(SPMV, 3, 64)
+EACH_PRECISION(SPMV, 5, 48)
+EACH_PRECISION(SPMV, 8, 32)
+EACH_PRECISION(HOT, 0, 6, false)
+EACH_PRECISION(HOT, 1, 6, true)
+EACH_PRECISION(HOT, 2, 4, false)
+EACH_PRECISION(HOT, 3, 4, true)

@@ -100,6 +100,10 @@ impl<T: DeviceScalar> Format<T> {
         self.pieces.len()
     }
 
+    pub(super) fn steps(&self) -> usize {
+        self.masks.len()
+    }
+
     pub(super) fn blocks(&self) -> Blocks<T> {
         Blocks {
             pieces: self.pieces.as_device_ptr(),

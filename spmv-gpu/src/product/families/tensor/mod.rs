@@ -22,13 +22,14 @@ const WARPS_PER_MULTIPROCESSOR: usize = 256;
 /// The columns of X in a tile, and the most tiles in a panel.
 const TILE: usize = 8;
 const MOST_TILES: usize = 4;
-const VARIANT: Parameter = Parameter::range("v", 0, 3);
-const AHEAD: Parameter = Parameter::range("ahead", 0, 100000);
-const TILES: Parameter = Parameter::choice("tiles", &[1, 2, 4]);
+/// Pieces with up to this many steps, on average, wait more for their start than for their steps.
+const FEW_STEPS: usize = 24;
+/// How many pieces ahead the matrix is then prefetched.
+const LEAD: usize = 2000;
 
 pub(crate) fn tensor(name: &'static str) -> Kernel {
     let info: KernelInfo = KernelInfo::new(name, "eight rows share each row of X, on the tensor cores");
-    Kernel::new(info.with_parameter(PIECE).with_parameter(WARPS).with_parameter(VARIANT).with_parameter(AHEAD).with_parameter(TILES), prepare, prepare)
+    Kernel::new(info.with_parameter(PIECE).with_parameter(WARPS), prepare, prepare)
 }
 
 /// `TensorProduct` of `tensor_spmm.cu`.
@@ -37,7 +38,7 @@ struct Job<T: DeviceScalar> {
     product: Product<T>,
     blocks: Blocks<T>,
     carries: DevicePointer<T>,
-    ahead: u32,
+    lead: u32,
 }
 
 struct Tensor<T: DeviceScalar> {
@@ -46,7 +47,7 @@ struct Tensor<T: DeviceScalar> {
     panels: Panels,
     threads: usize,
     x: RowMajorX<T>,
-    ahead: u32,
+    lead: u32,
 }
 
 fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
@@ -54,19 +55,22 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
-    let tiles: usize = problem.k().div_ceil(TILE).next_power_of_two().min(info.setting(&TILES).unwrap_or(MOST_TILES));
-    let name: String = format!("tensor_{}_{tiles}_{}", T::PRECISION, info.setting(&VARIANT).unwrap_or(0));
-    let panels: Panels = Panels::of_width(setup, &IMAGE, &name, tiles * TILE)?;
     let warps: usize = executor.multiprocessors()? * WARPS_PER_MULTIPROCESSOR;
     let piece: usize = info.setting(&PIECE).unwrap_or((matrix.nnz() / warps).clamp(DEFAULT_PIECES.0, DEFAULT_PIECES.1));
     let layout: Groups = Groups::new(RowOffsets(&matrix.host_offsets()?), piece);
+    let format: Format<T> = Format::new(setup, &layout)?;
+    let prefetches: bool = format.steps() <= FEW_STEPS * format.pieces() && format.pieces() > warps;
+    let tiles: usize = problem.k().div_ceil(TILE).next_power_of_two().min(MOST_TILES);
+    // The steps that a warp loads at once. More take registers that short pieces need for more warps.
+    let batch: usize = if tiles == 1 && !prefetches { 8 } else { 4 };
+    let name: String = format!("tensor_{}_{tiles}_{batch}", T::PRECISION);
     Ok(Box::new(Tensor {
-        format: Format::new(setup, &layout)?,
+        format,
         carries: Carries::new(setup, layout.carries, &layout.cuts)?.spaced(Groups::HEIGHT),
-        panels,
+        panels: Panels::of_width(setup, &IMAGE, &name, tiles * TILE)?,
         threads: block_threads(info),
         x: RowMajorX::new(setup)?,
-        ahead: info.setting(&AHEAD).unwrap_or(0) as u32,
+        lead: if prefetches { LEAD as u32 } else { 0 },
     }))
 }
 
@@ -74,7 +78,7 @@ impl<T: DeviceScalar> Algorithm<T> for Tensor<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let product: Product<T> = Product::new(&call, self.x.of(call.x)?);
         let panel: &Panel = self.panels.suited_to(&product);
-        let job: Job<T> = Job { product, blocks: self.format.blocks(), carries: self.carries.sums(), ahead: self.ahead };
+        let job: Job<T> = Job { product, blocks: self.format.blocks(), carries: self.carries.sums(), lead: self.lead };
         let blocks: usize = (self.format.pieces() * WARP).div_ceil(self.threads);
         // SAFETY: the format and the carries are those of the matrix, and the function suits the checked operands.
         unsafe {

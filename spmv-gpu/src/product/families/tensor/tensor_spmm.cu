@@ -12,7 +12,7 @@ struct TensorProduct {
   Product<T> product;
   Blocks<T> blocks;
   T* carries;
-  unsigned ahead;
+  unsigned lead;  // in pieces, of the prefetching; 0 for none
 };
 
 #if __CUDA_ARCH__ >= 900
@@ -36,9 +36,11 @@ __device__ void multiply_block(double (&sums)[TILES][2], const double (&xs)[TILE
 #endif
 
 // One lane's part of a panel with TILES tiles of eight columns. It loads WIDTH columns at once.
-template <typename T, unsigned TILES, unsigned WIDTH, unsigned BATCH, bool SWAP>
+template <typename T, unsigned TILES, unsigned WIDTH, unsigned BATCH>
 struct Panel {
   using Columns = Pack<T, WIDTH>;
+  // Wide loads go a quarter of the warp at a time, so those lanes load one row of X, and pass it to where it belongs.
+  static constexpr bool PASSES = WIDTH > 1;
   static constexpr unsigned PACKS = TILES / WIDTH;
 
   const TensorProduct<T>& job;
@@ -61,7 +63,7 @@ struct Panel {
     const unsigned bit = entry_bit(quad, member), lane = threadIdx.x % WARP;
     const T* starts[PACKS];
 #pragma unroll
-    for (unsigned j = 0; j < PACKS; ++j) starts[j] = Columns::start(job.product, column_of(j, SWAP ? lane % 8 : quad));
+    for (unsigned j = 0; j < PACKS; ++j) starts[j] = Columns::start(job.product, column_of(j, PASSES ? lane % 8 : quad));
     const unsigned below = bit - 1;
     unsigned slot = piece.first_value;
     uint2 chunk = load_chunk(0), next = load_chunk(CHUNK);
@@ -71,7 +73,7 @@ struct Panel {
 #pragma unroll
       for (unsigned i = 0; i < BATCH; ++i) {
         const unsigned holder = (step + i) * BREADTH, mask = __shfl_sync(ALL_LANES, chunk.x, holder);
-        const unsigned row = __shfl_sync(ALL_LANES, chunk.y, holder + (SWAP ? lane / 8 : member));
+        const unsigned row = __shfl_sync(ALL_LANES, chunk.y, holder + (PASSES ? lane / 8 : member));
         values[i] = mask & bit ? __ldcs(job.blocks.values + (slot + __popc(mask & below))) : T(0);
         slot += __popc(mask);
 #pragma unroll
@@ -85,7 +87,7 @@ struct Panel {
 #pragma unroll
         for (unsigned tile = 0; tile < TILES; ++tile) {
           const T x = xs[i][tile / WIDTH].at[tile % WIDTH];
-          wide[tile] = SWAP ? __shfl_sync(ALL_LANES, x, member * 8 + quad) : x;
+          wide[tile] = PASSES ? __shfl_sync(ALL_LANES, x, member * 8 + quad) : x;
         }
         multiply_block(sums, wide, values[i]);
       }
@@ -160,42 +162,39 @@ __device__ inline Piece load_piece(const Piece* piece) {
   return {words.x, words.y, words.z, words.w};
 }
 
-template <typename T, unsigned TILES, unsigned WIDTH, unsigned BATCH, bool SWAP>
+// Fetches what a later block needs of the matrix. A warp with a few steps would spend most of its life waiting for it.
+template <typename T>
+__device__ void prefetch(const Blocks<T>& blocks, unsigned index, unsigned lead) {
+  constexpr unsigned MOST_STEPS = 64, MOST_VALUES = 768;
+  const unsigned warps = blockDim.x / WARP, first = index + lead;
+  if (first + lead + warps >= blocks.count) return;
+  prefetch_to_l2(blocks.pieces + first + lead, blocks.pieces + first + lead + warps);
+  const Piece from = load_piece(blocks.pieces + first), to = load_piece(blocks.pieces + first + warps);
+  const size_t end = min(to.first_step, from.first_step + MOST_STEPS * warps);
+  prefetch_to_l2(blocks.masks + from.first_step, blocks.masks + end);
+  prefetch_to_l2(blocks.columns + size_t{from.first_step} * BREADTH, blocks.columns + end * BREADTH);
+  prefetch_to_l2(blocks.values + from.first_value, blocks.values + min(to.first_value, from.first_value + MOST_VALUES * warps));
+}
+
+template <typename T, unsigned TILES, unsigned WIDTH, unsigned BATCH>
 __device__ void multiply(const TensorProduct<T>& job) {
   const unsigned index = uniform_warp_index();
   if (index >= job.blocks.count) return;
-  Panel<T, TILES, WIDTH, BATCH, SWAP> panel{job, load_piece(job.blocks.pieces + index)};
-  const unsigned warps = blockDim.x / WARP, first = index + job.ahead * warps;
-  if (job.ahead != 0 && threadIdx.x == 0 && first + job.ahead * warps + warps < job.blocks.count) {
-    prefetch_to_l2(job.blocks.pieces + first + job.ahead * warps, job.blocks.pieces + first + job.ahead * warps + warps);
-    const Piece from = load_piece(job.blocks.pieces + first), to = load_piece(job.blocks.pieces + first + warps);
-    const size_t last = min(to.first_step, from.first_step + 64 * warps);
-    prefetch_to_l2(job.blocks.masks + from.first_step, job.blocks.masks + last);
-    prefetch_to_l2(job.blocks.columns + size_t{from.first_step} * BREADTH, job.blocks.columns + last * BREADTH);
-    prefetch_to_l2(job.blocks.values + from.first_value, job.blocks.values + min(to.first_value, from.first_value + 768 * warps));
-  }
+  Panel<T, TILES, WIDTH, BATCH> panel{job, load_piece(job.blocks.pieces + index)};
+  if (job.lead != 0 && threadIdx.x == 0) prefetch(job.blocks, index, job.lead);
   panel.sum();
   panel.finish();
 }
 
-#define SPMM(T, NAME, WIDTH, TILES, BATCH, B, SWAP) \
-  extern "C" __global__ void __launch_bounds__(256, __CUDA_ARCH__ < 800 ? 2 : B) NAME(const __grid_constant__ TensorProduct<T> job) { \
-    multiply<T, TILES, (WIDTH) <= TILES ? (WIDTH) : 1, BATCH, SWAP>(job); \
+// The bounds leave each form the registers that it needs, and no more.
+#define SPMM(T, NAME, WIDTH, TILES, BATCH, WARPS)                                      \
+  extern "C" __global__ void __launch_bounds__(256, resident_blocks(WARPS, 256))       \
+      NAME(const __grid_constant__ TensorProduct<T> job) {                             \
+    multiply<T, TILES, (WIDTH) <= TILES ? (WIDTH) : 1, BATCH>(job);                    \
   }
-#ifndef __CUDA_ARCH__
-#define __CUDA_ARCH__ 0
-#endif
-#define BOTH_WIDTHS(T, SUFFIX, V, TILES, BATCH, B, SWAP) EACH_WIDTH(SPMM, T, tensor_##SUFFIX##_##TILES##_##V, TILES, BATCH, B, SWAP)
+#define BOTH_WIDTHS(T, SUFFIX, TILES, BATCH, WARPS) EACH_WIDTH(SPMM, T, tensor_##SUFFIX##_##TILES##_##BATCH, TILES, BATCH, WARPS)
 
-EACH_PRECISION(BOTH_WIDTHS, 0, 1, 4, 6, false)
-EACH_PRECISION(BOTH_WIDTHS, 1, 1, 8, 4, false)
-EACH_PRECISION(BOTH_WIDTHS, 2, 1, 4, 6, true)
-EACH_PRECISION(BOTH_WIDTHS, 3, 1, 2, 8, false)
-EACH_PRECISION(BOTH_WIDTHS, 0, 2, 4, 4, false)
-EACH_PRECISION(BOTH_WIDTHS, 1, 2, 8, 3, false)
-EACH_PRECISION(BOTH_WIDTHS, 2, 2, 4, 4, true)
-EACH_PRECISION(BOTH_WIDTHS, 3, 2, 2, 4, false)
-EACH_PRECISION(BOTH_WIDTHS, 0, 4, 4, 3, false)
-EACH_PRECISION(BOTH_WIDTHS, 1, 4, 8, 2, false)
-EACH_PRECISION(BOTH_WIDTHS, 2, 4, 4, 3, true)
-EACH_PRECISION(BOTH_WIDTHS, 3, 4, 2, 4, false)
+EACH_PRECISION(BOTH_WIDTHS, 1, 4, 48)
+EACH_PRECISION(BOTH_WIDTHS, 1, 8, 32)
+EACH_PRECISION(BOTH_WIDTHS, 2, 4, 32)
+EACH_PRECISION(BOTH_WIDTHS, 4, 4, 24)

@@ -1,9 +1,6 @@
 //! SpMV as a segmented reduction, with flags in place of row offsets.
 
-mod hot_columns;
-
 use cust::memory::{DeviceBuffer, DevicePointer};
-use hot_columns::HotColumns;
 use spmv_core::format::{RowOffsets, Segmented};
 use spmv_core::product::Refresh;
 use spmv_core::{KernelInfo, Parameter, Result};
@@ -17,21 +14,12 @@ const IMAGE: Image = image!("segmented");
 /// The entries for each thread.
 const VALUES: Parameter = Parameter::choice("values", &[4, 6, 8, 10, 12, 16]);
 const DEFAULT_VALUES: usize = 8;
-/// The most columns to copy, in units of 1,024.
-const HOT: Parameter = Parameter::choice("hot", &[16, 32, 64, 256, 1024]);
-const DEFAULT_HOT: usize = 256;
-const KEEP: Parameter = Parameter::range("keep", 0, 10000);
 /// The block that the kernels are compiled for.
 const THREADS: usize = 128;
 
 pub(crate) fn segmented(name: &'static str) -> Kernel {
     let info = KernelInfo::new(name, "equal entry counts for each lane, with flags for the rows' ends");
-    Kernel::new(info.with_parameter(VALUES), prepare::<_, false>, prepare::<_, false>)
-}
-
-pub(crate) fn hot_columns(name: &'static str) -> Kernel {
-    let info: KernelInfo = KernelInfo::new(name, "segmented, with the most used elements of x side by side in the cache");
-    Kernel::new(info.with_parameter(VALUES).with_parameter(HOT).with_parameter(KEEP), prepare::<_, true>, prepare::<_, true>)
+    Kernel::new(info.with_parameter(VALUES), prepare, prepare)
 }
 
 /// `Segments` of `segmented.cu`.
@@ -42,9 +30,7 @@ struct Segments<T: DeviceScalar> {
     first_rows: DevicePointer<u32>,
     filled_rows: DevicePointer<u32>,
     carries: DevicePointer<T>,
-    hot_x: DevicePointer<T>,
     tiles: u32,
-    keep: u32,
 }
 
 /// `Filling` of `segmented.cu`.
@@ -64,24 +50,17 @@ struct DeviceSegmented<T: DeviceScalar> {
     filled_rows: Option<DeviceBuffer<u32>>,
     empty_rows: EmptyRows,
     carries: Carries<T>,
-    hot: Option<HotColumns<T>>,
-    keep: u32,
     multiply: Function,
     fill: Function,
 }
 
-fn prepare<T: DeviceScalar, const HAS_HOT: bool>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     problem.require_spmv()?;
     let values: usize = info.setting(&VALUES).unwrap_or(DEFAULT_VALUES);
     let layout = Segmented::new(RowOffsets(&matrix.host_offsets()?), values)?;
     let has_empty_rows: bool = layout.filled_rows.len() < matrix.rows();
-    let most_hot: usize = info.setting(&HOT).unwrap_or(DEFAULT_HOT) << 10;
-    let (hot, new_columns) = HAS_HOT.then(|| HotColumns::new(setup, most_hot)).transpose()?.unzip();
-    let name: &str = if HAS_HOT { "hot" } else { "segmented" };
     let segmented = DeviceSegmented {
-        hot,
-        keep: (info.setting(&KEEP).unwrap_or(20) << 10) as u32,
         slots: Slots::new(setup, layout.row_ends.len() * values)?,
         entries: matrix.nnz(),
         values,
@@ -90,12 +69,10 @@ fn prepare<T: DeviceScalar, const HAS_HOT: bool>(setup: Setup<'_, T>) -> Result<
         filled_rows: has_empty_rows.then(|| executor.upload(&layout.filled_rows)).transpose()?,
         empty_rows: EmptyRows::new(setup, has_empty_rows)?,
         carries: Carries::new(setup, layout.row_ends.len() / WARP, &layout.cuts)?,
-        multiply: executor.function(&IMAGE, &format!("{name}_{}_{values}", T::PRECISION))?,
+        multiply: executor.function(&IMAGE, &format!("segmented_{}_{values}", T::PRECISION))?,
         fill: executor.function(&IMAGE, &format!("fill_{}", T::PRECISION))?,
     };
-    segmented.copy(segmented.slots.entries_from(matrix, new_columns.as_ref()))?;
-    // The new columns are in use until then.
-    executor.synchronize()?;
+    segmented.copy(segmented.slots.entries_from(matrix, None))?;
     Ok(Box::new(segmented))
 }
 
@@ -111,11 +88,7 @@ impl<T: DeviceScalar> Algorithm<T> for DeviceSegmented<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let whole: Product<T> =
             Product::new(&call, call.x).with_entries(&self.slots.columns, &self.slots.values);
-        // SAFETY: the plan checked x.
-        let hot_x = self.hot.as_mut().map_or(Ok(DevicePointer::null()), |hot| unsafe { hot.copy_from(call.x) })?;
         let job = Segments {
-            hot_x,
-            keep: self.keep,
             product: self.empty_rows.settle(whole)?,
             row_ends: self.row_ends.as_device_ptr(),
             first_rows: self.first_rows.as_device_ptr(),
@@ -137,8 +110,7 @@ impl<T: DeviceScalar> Algorithm<T> for DeviceSegmented<T> {
 
     fn bytes(&self) -> usize {
         let rows: usize = bytes_of(&self.first_rows) + self.filled_rows.as_ref().map_or(0, bytes_of);
-        let hot: usize = self.hot.as_ref().map_or(0, HotColumns::bytes);
-        self.slots.bytes() + bytes_of(&self.row_ends) + rows + self.carries.bytes() + hot
+        self.slots.bytes() + bytes_of(&self.row_ends) + rows + self.carries.bytes()
     }
 
     fn padding(&self) -> usize {

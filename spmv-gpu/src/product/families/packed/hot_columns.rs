@@ -1,25 +1,22 @@
-//! The most used columns, whose elements of x each call copies side by side, so that they share cache lines.
+//! The most used columns, whose elements of x each call copies side by side.
 
 use std::cmp::Reverse;
 
 use cust::memory::{DeviceBuffer, DevicePointer};
 use spmv_core::Result;
 
-use crate::device::{Image, bytes_of, image};
+use super::format::{BUILD, BUILD_THREADS};
+use crate::device::bytes_of;
 use crate::product::Setup;
 use crate::product::shared::{Direction, Index};
 use crate::{DeviceScalar, DeviceView};
 
-const IMAGE: Image = image!("hot_columns");
-const THREADS: usize = 256;
-/// Marks a column that counts in the copy. `segmented.cu` has it too.
-const HOT: u32 = 1 << 31;
 /// Copying an element costs as much as one use of it, so a column needs several to be worth it.
 const LEAST_USES: u32 = 4;
 
-/// `Counting` of `hot_columns.cu`.
+/// `Tallying` of `packed_build.cu`.
 #[repr(C)]
-struct Counting {
+struct Tallying {
     columns: DevicePointer<u32>,
     counts: DevicePointer<u32>,
     entries: u32,
@@ -32,7 +29,8 @@ pub(super) struct HotColumns<T: DeviceScalar> {
 }
 
 impl<T: DeviceScalar> HotColumns<T> {
-    /// Up to `most` columns, and what each column of the matrix becomes.
+    /// Up to `most` columns, and what each column of the matrix becomes: its place in the copy, or else in x
+    /// as if x followed the copy.
     pub(super) fn new(setup: Setup<'_, T>, most: usize) -> Result<(Self, DeviceBuffer<u32>)> {
         let uses: Vec<u32> = count_uses(setup)?;
         let mut ranked: Vec<(Reverse<u32>, u32)> =
@@ -43,8 +41,8 @@ impl<T: DeviceScalar> HotColumns<T> {
         }
         ranked.sort_unstable();
         let columns: Vec<u32> = ranked.into_iter().map(|(_, column)| column).collect();
-        let mut new_columns: Vec<u32> = (0..uses.len() as u32).collect();
-        columns.iter().zip(HOT..).for_each(|(&column, place)| new_columns[column as usize] = place);
+        let mut new_columns: Vec<u32> = (columns.len() as u32..).take(uses.len()).collect();
+        columns.iter().zip(0..).for_each(|(&column, place)| new_columns[column as usize] = place);
         let hot: Self = Self { columns: Index::new(setup.executor, &columns)?, copy: setup.executor.allocate(columns.len())? };
         Ok((hot, setup.executor.upload(&new_columns)?))
     }
@@ -59,6 +57,10 @@ impl<T: DeviceScalar> HotColumns<T> {
         Ok(self.copy.as_device_ptr())
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.copy.len()
+    }
+
     pub(super) fn bytes(&self) -> usize {
         bytes_of(&self.columns.index) + bytes_of(&self.copy)
     }
@@ -66,8 +68,8 @@ impl<T: DeviceScalar> HotColumns<T> {
 
 fn count_uses<T: DeviceScalar>(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Vec<u32>> {
     let counts: DeviceBuffer<u32> = executor.filled(matrix.cols(), 0)?;
-    let job: Counting = Counting { columns: matrix.columns().as_device_ptr(), counts: counts.as_device_ptr(), entries: matrix.nnz() as u32 };
+    let job: Tallying = Tallying { columns: matrix.columns().as_device_ptr(), counts: counts.as_device_ptr(), entries: matrix.nnz() as u32 };
     // SAFETY: there is a count for each column, and the download waits for the launch.
-    unsafe { executor.function(&IMAGE, "count_columns")?.launch_for(matrix.nnz(), THREADS, &job) }?;
+    unsafe { executor.function(&BUILD, "count_uses")?.launch_for(matrix.nnz(), BUILD_THREADS, &job) }?;
     executor.to_vec(&counts)
 }

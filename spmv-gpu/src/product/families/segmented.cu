@@ -1,10 +1,8 @@
 // Segmented SpMV (after Baxter's ModernGPU). A warp takes a tile, and each lane consecutive entries of it.
 #include "product/shared/slots.cuh"
 
-// Matches mod.rs.
+// Matches segmented.rs.
 constexpr unsigned THREADS = 128;
-// Marks a column that counts in `hot_x`.
-constexpr unsigned HOT = 1u << 31;
 
 template <typename T>
 struct Segments {
@@ -13,34 +11,16 @@ struct Segments {
   const unsigned* first_rows;      // of each tile, counting only rows that have entries
   const unsigned* filled_rows;     // those rows' numbers, or null if no row is empty
   T* carries;
-  const T* hot_x;
-  unsigned tiles, keep;
+  unsigned tiles;
 };
 
-// A load that leaves the multiprocessor's cache to other data.
-__device__ inline double load_once(const double* from) {
-  double value;
-  asm("ld.global.nc.L1::no_allocate.f64 %0, [%1];" : "=d"(value) : "l"(from));
-  return value;
-}
-
-__device__ inline float load_once(const float* from) {
-  float value;
-  asm("ld.global.nc.L1::no_allocate.f32 %0, [%1];" : "=f"(value) : "l"(from));
-  return value;
-}
-
-template <typename T, unsigned VALUES, bool HAS_HOT>
+template <typename T, unsigned VALUES>
 __device__ void multiply(const Segments<T>& job) {
   __shared__ T all_sums[THREADS / WARP][WARP * VALUES];
   const unsigned tile = warp_index(), lane = threadIdx.x % WARP;
   if (tile >= job.tiles) return;
   const unsigned ends = __ldcs(job.row_ends + tile * WARP + lane), first_row = __ldg(job.first_rows + tile);
-  const Terms<T, VALUES> terms(job.product, size_t{tile} * WARP * VALUES + lane, WARP, VALUES, [&](unsigned column) {
-    if (!HAS_HOT) return __ldg(job.product.x_row(column));
-    const T* x = column & HOT ? job.hot_x + (column - HOT) : job.product.x_row(column);
-    return column - HOT < job.keep || job.keep == 0 ? __ldg(x) : load_once(x);
-  });
+  const Terms<T, VALUES> terms(job.product, size_t{tile} * WARP * VALUES + lane, WARP, VALUES);
 
   // Each lane sums its entries, and lists each row that it finishes after those of the lanes before it.
   const unsigned finished = scan_segments(unsigned(__popc(ends)), 0);
@@ -86,17 +66,15 @@ __device__ void fill(const Filling<T>& job) {
 
 #define FILL(T, SUFFIX, ...) \
   extern "C" __global__ void fill_##SUFFIX(const Filling<T> job) { fill(job); }
-#define SEGMENTED(T, SUFFIX, NAME, VALUES, HAS_HOT)                                                           \
-  extern "C" __global__ void __launch_bounds__(THREADS) NAME##_##SUFFIX##_##VALUES(const Segments<T> job) { \
-    multiply<T, VALUES, HAS_HOT>(job);                                                                      \
+#define SEGMENTED(T, SUFFIX, VALUES)                                                                     \
+  extern "C" __global__ void __launch_bounds__(THREADS) segmented_##SUFFIX##_##VALUES(const Segments<T> job) { \
+    multiply<T, VALUES>(job);                                                                            \
   }
 
 EACH_PRECISION(FILL)
-EACH_PRECISION(SEGMENTED, segmented, 4, false)
-EACH_PRECISION(SEGMENTED, segmented, 6, false)
-EACH_PRECISION(SEGMENTED, segmented, 8, false)
-EACH_PRECISION(SEGMENTED, segmented, 10, false)
-EACH_PRECISION(SEGMENTED, segmented, 12, false)
-EACH_PRECISION(SEGMENTED, segmented, 16, false)
-EACH_PRECISION(SEGMENTED, hot, 8, true)
-EACH_PRECISION(SEGMENTED, hot, 4, true)
+EACH_PRECISION(SEGMENTED, 4)
+EACH_PRECISION(SEGMENTED, 6)
+EACH_PRECISION(SEGMENTED, 8)
+EACH_PRECISION(SEGMENTED, 10)
+EACH_PRECISION(SEGMENTED, 12)
+EACH_PRECISION(SEGMENTED, 16)

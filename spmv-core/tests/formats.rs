@@ -1,8 +1,8 @@
 //! Every format, converted back to the entries that it came from.
 
 use spmv_core::format::{
-    BlockOrder, CutRow, Dcsr, EntryTiles, LongRows, PADDING, Pattern, Rearranged, RowOffsets, Segmented,
-    Sliced, block_size, hybrid_width, to_blocks,
+    BlockOrder, CutRow, Dcsr, EntryTiles, Groups, Jagged, LongRows, PADDING, Pattern, Rearranged, RowOffsets,
+    Segmented, Sliced, block_size, hybrid_width, to_blocks,
 };
 use spmv_core::generate::{Generator, hollow};
 use spmv_core::{Csr, CsrView, Error, Unsupported};
@@ -251,4 +251,56 @@ fn the_transpose_converts_back_on_any_number_of_threads() {
     // Enough entries for three bands, and a matrix with too few columns to fill them.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     pool.install(|| ["grid2d:800", "dense:1600000x2"].map(|text| check(generate(text).view())));
+}
+
+#[test]
+fn jagged_slices_fit_a_warp_and_cover_every_row_and_entry() {
+    for most_depth in [4, 16, 127] {
+        for_each_matrix(|matrix, offsets| {
+            let Jagged { slices, cuts } = Jagged::new(offsets, most_depth);
+            let (first, last) = (slices[0], slices[slices.len() - 1]);
+            assert_eq!((first.row, first.entry), (0, 0));
+            assert_eq!((last.row as usize, last.entry as usize), (matrix.rows(), matrix.nnz()));
+            let mut unfinished = Vec::new();
+            for (index, pair) in slices.windows(2).enumerate() {
+                let (rows, depth) = (pair[0].row as usize..pair[1].row as usize, pair[0].depth as usize);
+                assert!(depth <= if rows.len() > 1 { most_depth } else { most_depth.max(48) });
+                if rows.is_empty() {
+                    assert_eq!((pair[1].entry - pair[0].entry) as usize, 32 * depth);
+                    assert!((pair[1].entry as usize) < offsets.start(rows.start + 1));
+                    unfinished.push((pair[0].row, index as u32));
+                    continue;
+                }
+                assert_eq!(pair[1].entry as usize, offsets.start(rows.end));
+                let length = |row| offsets.start(row + 1) - offsets.start(row).max(pair[0].entry as usize);
+                assert!(rows.map(|row| length(row).div_ceil(depth).max(1)).sum::<usize>() <= 32);
+            }
+            let carries =
+                |cut: &CutRow| std::iter::repeat(cut.row).zip(cut.first_tile..cut.first_tile + cut.tiles);
+            assert_eq!(cuts.iter().flat_map(carries).collect::<Vec<_>>(), unfinished);
+        });
+    }
+}
+
+#[test]
+fn each_group_has_all_its_pieces_and_its_cut_rows_find_their_carries() {
+    for_each_matrix(|matrix, offsets| {
+        let Groups { mut pieces, cuts, carries } = Groups::new(offsets, 32);
+        pieces.sort_by_key(|piece| (piece.row, piece.number));
+        let groups: Vec<_> = pieces.chunk_by(|a, b| a.row == b.row).collect();
+        assert!(groups.iter().map(|group| group[0].row as usize).eq((0..matrix.rows()).step_by(8)));
+        let mut slots = Vec::new();
+        for group in groups {
+            assert!(group.iter().map(|piece| piece.number).eq(0..group[0].count));
+            let leaving = &group[..group.len() - 1];
+            slots.extend(leaving.iter().flat_map(|piece| piece.first_carry..piece.first_carry + 8));
+            let rows = (group[0].row..matrix.rows() as u32).take(8);
+            for row in rows.filter(|&row| offsets.length(row as usize) > 0) {
+                let own = cuts.iter().filter(|cut| cut.row == row);
+                let read = own.flat_map(|cut| (cut.first_tile..).step_by(8).take(cut.tiles as usize));
+                assert!(read.eq(leaving.iter().map(|piece| piece.first_carry + row % 8)));
+            }
+        }
+        assert!(slots.into_iter().eq(0..carries as u32));
+    });
 }

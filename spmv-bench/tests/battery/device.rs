@@ -108,3 +108,32 @@ fn gpu_out_of_memory_is_an_error_and_leaves_the_device_usable() {
     assert!(matches!(outcome, Err(Error::OutOfMemory(_))), "{outcome:?}");
     product::kernel("gpu-merge-path").unwrap().prepare(&matrix, &Problem::new(1), &executor).unwrap();
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_auto_chooses_a_kernel_whose_id_gives_the_same_bits() {
+    let executor = Executor::open(0).unwrap();
+    let spmv = Problem::new(1);
+    for (text, problem, start) in [
+        ("stencil27:64", spmv, "gpu-packed"),
+        ("rmat:19", spmv, "gpu-packed"),
+        ("fem:30", Problem::new(32), "gpu-tensor"),
+        ("grid2d:700", Problem::new(8), "gpu-"),
+        ("stencil27:20", spmv.with_transpose(true), "gpu-"),
+        ("stencil27:20", spmv.with_expected_calls(999), "gpu-merge-path"),
+    ] {
+        let host = text.parse::<Generator>().unwrap().generate().unwrap();
+        let matrix = DeviceCsr::upload(&executor, host.view()).unwrap();
+        let trial = Trial::rounded(host.view(), &problem, 1.0, 0.0).unwrap();
+        let run = |id: &str| {
+            let mut plan = product::kernel(id).unwrap().prepare(&matrix, &problem, &executor).unwrap();
+            let mut y = trial.initial_y().unwrap();
+            apply_from_host(&mut plan, &executor, 1.0, trial.x(), 0.0, y.view_mut()).unwrap();
+            assert_eq!(trial.check(y.view()), Ok(()), "{id} on {text}");
+            (plan.info().id(), y.as_slice().to_vec())
+        };
+        let chosen = run("gpu-auto");
+        assert!(chosen.0.starts_with(start) && chosen.0 != "gpu-auto", "{} on {text}", chosen.0);
+        assert!(run(&chosen.0) == chosen, "{text}");
+    }
+}

@@ -42,7 +42,8 @@ impl Groups {
             let first_piece: usize = pieces.len();
             for row in (neighbours..rows).step_by(Self::HEIGHT).take(NEIGHBOURS) {
                 let end: usize = rows.min(row + Self::HEIGHT);
-                let count: usize = likely_columns(RowOffsets(&offsets.0[row..=end]), columns).div_ceil(columns);
+                let count: usize =
+                    likely_columns(RowOffsets(&offsets.0[row..=end]), columns).div_ceil(columns);
                 pieces.extend((0..count).map(|number| GroupPiece {
                     row: row as u32,
                     number: number as u32,

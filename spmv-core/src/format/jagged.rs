@@ -40,8 +40,10 @@ impl Jagged {
     /// Slices of at most `most_depth`, except that a row alone in its slice may have a depth of 48.
     pub fn new(offsets: RowOffsets<'_>, most_depth: usize) -> Self {
         let rows: usize = offsets.rows();
-        let stretch = |index: usize| slices_of(offsets, index * STRETCH..rows.min((index + 1) * STRETCH), most_depth);
-        let stretches: Vec<Vec<JaggedSlice>> = (0..rows.div_ceil(STRETCH)).into_par_iter().map(stretch).collect();
+        let stretch =
+            |index: usize| slices_of(offsets, index * STRETCH..rows.min((index + 1) * STRETCH), most_depth);
+        let stretches: Vec<Vec<JaggedSlice>> =
+            (0..rows.div_ceil(STRETCH)).into_par_iter().map(stretch).collect();
         let mut slices: Vec<JaggedSlice> = stretches.concat();
         slices.push(JaggedSlice { row: rows as u32, entry: offsets.nnz() as u32, depth: 0 });
         let unfinished = slices.windows(2).map(|pair| (pair[0].row == pair[1].row).then_some(pair[0].row));
@@ -72,7 +74,8 @@ fn slices_of(offsets: RowOffsets<'_>, mut rows: Range<usize>, most_depth: usize)
 
 /// How many of the rows with these lengths to take, and at what depth, to get the most work out of a step.
 fn fullest(lengths: &[usize], most_depth: usize) -> (usize, usize) {
-    let (longest, total): (usize, usize) = (lengths.iter().copied().fold(1, usize::max), lengths.iter().sum());
+    let (longest, total): (usize, usize) =
+        (lengths.iter().copied().fold(1, usize::max), lengths.iter().sum());
     // Even rows keep a lane each, which also keeps their patterns alike.
     if longest <= most_depth && 2 * longest * lengths.len() <= 3 * total {
         return (lengths.len(), longest);
@@ -91,6 +94,7 @@ fn fullest(lengths: &[usize], most_depth: usize) -> (usize, usize) {
         (work as f64 / (depth + OVERHEAD) as f64, taken, depth)
     };
     let shallower = DEPTHS.into_iter().take_while(|&depth| depth < deepest).map(fit);
-    let (_, taken, depth) = shallower.fold(fit(deepest), |best, other| if other.0 > best.0 { other } else { best });
+    let (_, taken, depth) =
+        shallower.fold(fit(deepest), |best, other| if other.0 > best.0 { other } else { best });
     (taken, depth)
 }

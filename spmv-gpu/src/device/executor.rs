@@ -138,13 +138,15 @@ impl Executor {
 
     /// The dynamic shared memory that a block can have, beside a kilobyte of static.
     pub(crate) fn most_shared_bytes(&self) -> Result<usize> {
-        Ok(self.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? - 1024)
+        Ok(self.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+            - 1024)
     }
 
     fn attribute(&self, attribute: sys::CUdevice_attribute) -> Result<usize> {
         let mut value: i32 = 0;
         // SAFETY: the pointer is valid for the answer.
-        unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, self.device()?.as_raw()) }.check("describe the device")?;
+        unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, self.device()?.as_raw()) }
+            .check("describe the device")?;
         Ok(value as usize)
     }
 

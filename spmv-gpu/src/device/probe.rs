@@ -2,12 +2,9 @@
 
 use std::fmt;
 
-use cust::device::DeviceAttribute;
 use cust::memory::DeviceBuffer;
-use cust::sys;
 use spmv_core::Result;
 
-use super::status::Check;
 use super::{Executor, Function, Image, image};
 
 const IMAGE: Image = image!("probe");
@@ -27,21 +24,9 @@ pub struct Probe {
 impl Probe {
     /// Allocates a buffer 16 times the size of the L2 cache.
     pub fn new(executor: &Executor) -> Result<Self> {
-        let cache_bytes =
-            executor.device()?.get_attribute(DeviceAttribute::L2CacheSize).check("read the cache size")?
-                as usize;
-        let buffer: DeviceBuffer<u8> = executor.allocate((16 * cache_bytes).next_multiple_of(BLOCK_BYTES))?;
-        let _current = executor.enter()?;
-        // SAFETY: the range is the buffer's.
-        unsafe {
-            sys::cuMemsetD8Async(
-                buffer.as_device_ptr().as_raw(),
-                1,
-                buffer.len(),
-                executor.stream().as_inner(),
-            )
-        }
-        .check("fill a buffer")?;
+        let cache_bytes: usize = executor.cache_bytes()?;
+        let buffer: DeviceBuffer<u8> =
+            executor.filled((16 * cache_bytes).next_multiple_of(BLOCK_BYTES), 1)?;
         Ok(Self {
             buffer,
             cache_bytes,

@@ -1,8 +1,8 @@
 //! The transposed product for a kernel that has none: the plain one, on a copy that set-up transposes.
 
-use spmv_core::{KernelInfo, Result};
 use spmv_core::format::Rearranged;
 use spmv_core::product::{Problem, Refresh};
+use spmv_core::{KernelInfo, Result};
 
 use super::shared::DeviceRearranged;
 use super::{Algorithm, Call, Permutation, Prepare, Setup};

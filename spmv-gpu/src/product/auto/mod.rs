@@ -41,7 +41,8 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     if setup.problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
-    let is_worth_trying: bool = setup.problem.expected_calls() >= LEAST_CALLS_TO_TRY && setup.matrix.nnz() > 0;
+    let is_worth_trying: bool =
+        setup.problem.expected_calls() >= LEAST_CALLS_TO_TRY && setup.matrix.nnz() > 0;
     let winner: Option<Chosen<T>> = if is_worth_trying { fastest(setup)? } else { None };
     Ok(Box::new(winner.map_or_else(|| Chosen::new(PLAIN, setup), Ok)?))
 }

@@ -25,8 +25,10 @@ pub(super) struct Trial<'a, T: DeviceScalar> {
 
 impl<'a, T: DeviceScalar> Trial<'a, T> {
     pub(super) fn new(setup: Setup<'a, T>, beta: T) -> Result<Self> {
-        let (x, y): (DenseShape, DenseShape) = setup.problem.operand_shapes(setup.matrix.rows(), setup.matrix.cols())?;
-        let operand = |shape: DenseShape| setup.executor.filled(shape.span(), FILLING).map(|buffer| (buffer, shape));
+        let (x, y): (DenseShape, DenseShape) =
+            setup.problem.operand_shapes(setup.matrix.rows(), setup.matrix.cols())?;
+        let operand =
+            |shape: DenseShape| setup.executor.filled(shape.span(), FILLING).map(|buffer| (buffer, shape));
         Ok(Self { setup, x: operand(x)?, y: operand(y)?, beta })
     }
 
@@ -38,13 +40,15 @@ impl<'a, T: DeviceScalar> Trial<'a, T> {
         }
         let warm: Duration = self.sample(algorithm, 1)?;
         let calls: u32 = SAMPLE.div_duration_f64(warm.max(Duration::from_micros(1))).ceil() as u32;
-        (1..SAMPLES + usize::from(calls > 1)).try_fold(warm, |least, _| Ok(least.min(self.sample(algorithm, calls)?)))
+        (1..SAMPLES + usize::from(calls > 1))
+            .try_fold(warm, |least, _| Ok(least.min(self.sample(algorithm, calls)?)))
     }
 
     fn sample(&mut self, algorithm: &mut dyn Algorithm<T>, calls: u32) -> Result<Duration> {
         let Setup { matrix, executor, .. } = self.setup;
         let mut call = || {
-            let (x, y) = (DeviceView::new(&self.x.0, self.x.1)?, DeviceViewMut::new(&mut self.y.0, self.y.1)?);
+            let (x, y) =
+                (DeviceView::new(&self.x.0, self.x.1)?, DeviceViewMut::new(&mut self.y.0, self.y.1)?);
             algorithm.apply(Call { matrix, executor, alpha: T::ONE, x, beta: self.beta, y })
         };
         Ok(executor.time(|| (0..calls).try_for_each(|_| call()))? / calls)

@@ -29,11 +29,18 @@ pub(crate) struct Panels {
 impl Panels {
     /// Panels in which each lane has one pack.
     pub(crate) fn new<T: DeviceScalar>(setup: Setup<'_, T>, image: &Image, name: &str) -> Result<Self> {
-        Self::with_lanes(setup, image, name, |width| setup.problem.k().div_ceil(width).next_power_of_two().min(WARP))
+        Self::with_lanes(setup, image, name, |width| {
+            setup.problem.k().div_ceil(width).next_power_of_two().min(WARP)
+        })
     }
 
     /// Panels of so many columns, for a function that places its own lanes.
-    pub(crate) fn of_width<T: DeviceScalar>(setup: Setup<'_, T>, image: &Image, name: &str, columns: usize) -> Result<Self> {
+    pub(crate) fn of_width<T: DeviceScalar>(
+        setup: Setup<'_, T>,
+        image: &Image,
+        name: &str,
+        columns: usize,
+    ) -> Result<Self> {
         Self::with_lanes(setup, image, name, |width| columns / width)
     }
 

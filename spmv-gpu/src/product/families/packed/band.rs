@@ -35,7 +35,10 @@ pub(super) struct Band {
 
 impl Band {
     /// The band, and its row offsets on the host.
-    pub(super) fn new<T: DeviceScalar>(Setup { matrix, executor, .. }: Setup<'_, T>, columns: Range<usize>) -> Result<(Self, Vec<u32>)> {
+    pub(super) fn new<T: DeviceScalar>(
+        Setup { matrix, executor, .. }: Setup<'_, T>,
+        columns: Range<usize>,
+    ) -> Result<(Self, Vec<u32>)> {
         let whole: Self = Self { first_column: columns.start as u32, offsets: None };
         if columns == (0..matrix.cols()) {
             return Ok((whole, matrix.host_offsets()?));

@@ -51,7 +51,12 @@ pub(super) struct Format<T: DeviceScalar> {
 impl<T: DeviceScalar> Format<T> {
     /// Packs the entries in `columns`, with up to `depth` for a lane, which is no more than a `Lane` can say.
     /// `new_columns` says what each column becomes.
-    pub(super) fn new(setup: Setup<'_, T>, columns: Range<usize>, depth: usize, new_columns: Option<&DeviceBuffer<u32>>) -> Result<Self> {
+    pub(super) fn new(
+        setup: Setup<'_, T>,
+        columns: Range<usize>,
+        depth: usize,
+        new_columns: Option<&DeviceBuffer<u32>>,
+    ) -> Result<Self> {
         let Setup { matrix, executor, .. } = setup;
         let function = |name: &str| executor.function(&BUILD, &format!("{name}_{}", T::PRECISION));
         let (band, offsets): (Band, Vec<u32>) = Band::new(setup, columns)?;
@@ -70,8 +75,9 @@ impl<T: DeviceScalar> Format<T> {
         let new_columns: DevicePointer<u32> = pointer_or_null(new_columns);
         format.run(&function("survey")?, &Packing { new_columns, ..format.packing(matrix) })?;
         executor.download(&format.slices, &mut slices)?;
-        let words: u32 =
-            slices.iter_mut().fold(0, |first, slice| first + std::mem::replace(&mut slice[FIRST_INDEX], first));
+        let words: u32 = slices
+            .iter_mut()
+            .fold(0, |first, slice| first + std::mem::replace(&mut slice[FIRST_INDEX], first));
         executor.upload_to(&slices, &mut format.slices)?;
         format.indices = executor.allocate(words as usize)?;
         format.run(&format.fill, &Packing { new_columns, ..format.packing(matrix) })?;
@@ -121,7 +127,8 @@ impl<T: DeviceScalar> Format<T> {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let arrays: usize = bytes_of(&self.slices) + bytes_of(&self.lanes) + bytes_of(&self.indices) + bytes_of(&self.values);
+        let arrays: usize =
+            bytes_of(&self.slices) + bytes_of(&self.lanes) + bytes_of(&self.indices) + bytes_of(&self.values);
         arrays + self.band.bytes() + self.carries.bytes()
     }
 }

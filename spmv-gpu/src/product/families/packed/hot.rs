@@ -15,16 +15,17 @@ use crate::product::{Algorithm, Call, Kernel, Setup};
 /// The block that the function is compiled for. A multiprocessor runs one.
 const THREADS: usize = 1024;
 /// The shared memory for x. What is left of the multiprocessor's serves as its cache.
-const KILOBYTES: Parameter = Parameter::choice("kilobytes", &[60, 96, 128, 160, 192]);
+const KILOBYTES: Parameter = Parameter::choice("kilobytes", &[16, 64, 128, 160, 192]);
 const DEFAULT_KILOBYTES: usize = 160;
 /// Deeper slices would leave a block waiting for its last warp.
 const MOST_DEFAULT_DEPTH: usize = 32;
-const WARM: Parameter = Parameter::range("warm", 0, 10000);
-const V: Parameter = Parameter::range("v", 0, 10000);
+/// The next most used elements are copied too, so that they fill whole lines of the shared cache: up to this share
+/// of x, and this share of that cache.
+const WARM_SHARES: (usize, usize) = (4, 6);
 
 pub(crate) fn hot(name: &'static str) -> Kernel {
     let info: KernelInfo = KernelInfo::new(name, "packed, with the most used elements of x in shared memory");
-    Kernel::new(info.with_parameter(KILOBYTES).with_parameter(DEPTH).with_parameter(WARM).with_parameter(V), prepare, prepare)
+    Kernel::new(info.with_parameter(KILOBYTES).with_parameter(DEPTH), prepare, prepare)
 }
 
 /// `HotProduct` of `packed_spmv.cu`.
@@ -47,13 +48,20 @@ struct Hot<T: DeviceScalar> {
 fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     problem.require_spmv()?;
-    let room: usize = executor.most_shared_bytes()?.min(info.setting(&KILOBYTES).unwrap_or(DEFAULT_KILOBYTES) << 10) / size_of::<T>();
-    let (columns, new_columns): (HotColumns<T>, DeviceBuffer<u32>) = HotColumns::new(setup, room.max(info.setting(&WARM).unwrap_or(0) << 10))?;
-    let depth: usize = info.setting(&DEPTH).unwrap_or(default_depth(setup, matrix.nnz())?.min(MOST_DEFAULT_DEPTH));
+    let room: usize =
+        executor.most_shared_bytes()?.min(info.setting(&KILOBYTES).unwrap_or(DEFAULT_KILOBYTES) << 10)
+            / size_of::<T>();
+    let warm: usize =
+        (matrix.cols() / WARM_SHARES.0).min(executor.cache_bytes()? / size_of::<T>() / WARM_SHARES.1);
+    let (columns, new_columns): (HotColumns<T>, DeviceBuffer<u32>) = HotColumns::new(setup, room.max(warm))?;
+    let depth: usize =
+        info.setting(&DEPTH).unwrap_or(default_depth(setup, matrix.nnz())?.min(MOST_DEFAULT_DEPTH));
     let format: Format<T> = Format::new(setup, 0..matrix.cols(), depth, Some(&new_columns))?;
     let shared: usize = room.min(columns.len());
     Ok(Box::new(Hot {
-        function: executor.function(&IMAGE, &format!("hot_{}_{}", T::PRECISION, info.setting(&V).unwrap_or(0)))?.with_shared_memory(shared * size_of::<T>())?,
+        function: executor
+            .function(&IMAGE, &format!("hot_{}", T::PRECISION))?
+            .with_shared_memory(shared * size_of::<T>())?,
         blocks: executor.multiprocessors()?.min((format.slices() * WARP).div_ceil(THREADS)),
         format,
         columns,
@@ -64,12 +72,17 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
 impl<T: DeviceScalar> Algorithm<T> for Hot<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let product: Product<T> = Product::new(&call, call.x);
-        let (job, copied): (Job<T>, u32) = (Job { product, packed: self.format.arrays() }, self.columns.len() as u32);
+        let (job, copied): (Job<T>, u32) =
+            (Job { product, packed: self.format.arrays() }, self.columns.len() as u32);
         // SAFETY: the plan checked the operands of the matrix that all this was made from, and the function has
         // shared memory for `shared` elements.
         unsafe {
             let copy: DevicePointer<T> = self.columns.copy_from(call.x)?;
-            self.function.launch((self.blocks, 1), THREADS, &HotJob { job, copy, copied, shared: self.shared as u32 })?;
+            self.function.launch(
+                (self.blocks, 1),
+                THREADS,
+                &HotJob { job, copy, copied, shared: self.shared as u32 },
+            )?;
             self.format.carries.add_to(product)
         }
     }

@@ -33,8 +33,12 @@ impl<T: DeviceScalar> HotColumns<T> {
     /// as if x followed the copy.
     pub(super) fn new(setup: Setup<'_, T>, most: usize) -> Result<(Self, DeviceBuffer<u32>)> {
         let uses: Vec<u32> = count_uses(setup)?;
-        let mut ranked: Vec<(Reverse<u32>, u32)> =
-            uses.iter().zip(0..).filter(|(count, _)| **count >= LEAST_USES).map(|(&count, column)| (Reverse(count), column)).collect();
+        let mut ranked: Vec<(Reverse<u32>, u32)> = uses
+            .iter()
+            .zip(0..)
+            .filter(|(count, _)| **count >= LEAST_USES)
+            .map(|(&count, column)| (Reverse(count), column))
+            .collect();
         if most < ranked.len() {
             ranked.select_nth_unstable(most);
             ranked.truncate(most);
@@ -43,7 +47,10 @@ impl<T: DeviceScalar> HotColumns<T> {
         let columns: Vec<u32> = ranked.into_iter().map(|(_, column)| column).collect();
         let mut new_columns: Vec<u32> = (columns.len() as u32..).take(uses.len()).collect();
         columns.iter().zip(0..).for_each(|(&column, place)| new_columns[column as usize] = place);
-        let hot: Self = Self { columns: Index::new(setup.executor, &columns)?, copy: setup.executor.allocate(columns.len())? };
+        let hot: Self = Self {
+            columns: Index::new(setup.executor, &columns)?,
+            copy: setup.executor.allocate(columns.len())?,
+        };
         Ok((hot, setup.executor.upload(&new_columns)?))
     }
 
@@ -68,7 +75,11 @@ impl<T: DeviceScalar> HotColumns<T> {
 
 fn count_uses<T: DeviceScalar>(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Vec<u32>> {
     let counts: DeviceBuffer<u32> = executor.filled(matrix.cols(), 0)?;
-    let job: Tallying = Tallying { columns: matrix.columns().as_device_ptr(), counts: counts.as_device_ptr(), entries: matrix.nnz() as u32 };
+    let job: Tallying = Tallying {
+        columns: matrix.columns().as_device_ptr(),
+        counts: counts.as_device_ptr(),
+        entries: matrix.nnz() as u32,
+    };
     // SAFETY: there is a count for each column, and the download waits for the launch.
     unsafe { executor.function(&BUILD, "count_uses")?.launch_for(matrix.nnz(), BUILD_THREADS, &job) }?;
     executor.to_vec(&counts)

@@ -34,18 +34,25 @@ const CACHE_PER_BAND_OF_X: usize = 3;
 const LEAST_LENGTH_IN_BAND: usize = 4;
 
 pub(crate) fn packed(name: &'static str) -> Kernel {
-    let info: KernelInfo = KernelInfo::new(name, "unpadded slices with narrow indices, shared among like rows");
-    Kernel::new(info.with_parameter(DEPTH).with_parameter(BATCH), |setup| prepare(setup, 1), |setup| prepare(setup, 1))
+    let info: KernelInfo =
+        KernelInfo::new(name, "unpadded slices with narrow indices, shared among like rows");
+    Kernel::new(
+        info.with_parameter(DEPTH).with_parameter(BATCH),
+        |setup| prepare(setup, 1),
+        |setup| prepare(setup, 1),
+    )
 }
 
 pub(crate) fn bands(name: &'static str) -> Kernel {
-    let info: KernelInfo = KernelInfo::new(name, "packed, in bands of columns whose part of x stays in the cache");
+    let info: KernelInfo =
+        KernelInfo::new(name, "packed, in bands of columns whose part of x stays in the cache");
     Kernel::new(info.with_parameter(BANDS), prepare_bands, prepare_bands)
 }
 
 /// How many bands keep x in the cache, as far as the rows are long enough for them. It may be 0 or 1.
 pub(crate) fn useful_bands<T: DeviceScalar>(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<usize> {
-    let needed: usize = (matrix.cols() * size_of::<T>() * CACHE_PER_BAND_OF_X).div_ceil(executor.cache_bytes()?);
+    let needed: usize =
+        (matrix.cols() * size_of::<T>() * CACHE_PER_BAND_OF_X).div_ceil(executor.cache_bytes()?);
     Ok(needed.min(matrix.nnz() / (matrix.rows() * LEAST_LENGTH_IN_BAND).max(1)))
 }
 
@@ -68,7 +75,12 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, bands: usize) -> Result<Box<dyn
     problem.require_spmv()?;
     let depth: usize = info.setting(&DEPTH).unwrap_or(default_depth(setup, matrix.nnz() / bands)?);
     let band = |index: usize| {
-        let format: Format<T> = Format::new(setup, matrix.cols() * index / bands..matrix.cols() * (index + 1) / bands, depth, None)?;
+        let format: Format<T> = Format::new(
+            setup,
+            matrix.cols() * index / bands..matrix.cols() * (index + 1) / bands,
+            depth,
+            None,
+        )?;
         let batch: usize = info.setting(&BATCH).unwrap_or(match format.mean_depth() {
             ..2.5 => 3,
             2.5..7.5 => 5,
@@ -91,7 +103,11 @@ impl<T: DeviceScalar> Algorithm<T> for Packed<T> {
         for (format, function) in &self.0 {
             // SAFETY: the format and its carries are those of the matrix whose operands the plan checked.
             unsafe {
-                function.launch_for(format.slices() * WARP, THREADS, &Job { product, packed: format.arrays() })?;
+                function.launch_for(
+                    format.slices() * WARP,
+                    THREADS,
+                    &Job { product, packed: format.arrays() },
+                )?;
                 format.carries.add_to(product)?;
             }
             product = product.with_beta(T::ONE);

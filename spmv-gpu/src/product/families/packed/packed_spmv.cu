@@ -41,7 +41,7 @@ __device__ T sum_lane(const PackedProduct<T>& job, const Slice& slice, Lane lane
 #pragma unroll
     for (int i = 0; i < int{BATCH}; ++i) {
       values[i] = i < left ? __ldcs(job.packed.values + value_slot) : T(0);
-      xs[i] = x_of(base + offsets[i], i < left);
+      xs[i] = i < left ? x_of(base + offsets[i]) : T(0);
       value_slot += __popc(__ballot_sync(ALL_LANES, i < left));
     }
     left -= BATCH;
@@ -64,7 +64,6 @@ __device__ T in_order_of_positions(T sum, Lane lane) {
   return __shfl_sync(ALL_LANES, sum, __ffs(holder) - 1);
 }
 
-// `x_of(column, is_wanted)` loads an element of x, or gives zero.
 template <unsigned BATCH, typename T, typename Load>
 __device__ void multiply_slice(const PackedProduct<T>& job, unsigned index, const Slice& slice, Lane lane, Load x_of) {
   const T sum = __any_sync(ALL_LANES, lane.has(Lane::WIDE)) ? sum_lane<unsigned, BATCH>(job, slice, lane, x_of)
@@ -95,9 +94,7 @@ __device__ void multiply(const PackedProduct<T>& job) {
     prefetch_to_l2(job.packed.lanes + size_t{later} * WARP, job.packed.lanes + size_t{later + WARPS} * WARP);
     prefetch_to_l2(job.packed.slices + later, job.packed.slices + later + WARPS);
   }
-  multiply_slice<BATCH>(job, index, slice, lane, [&](unsigned column, bool is_wanted) {
-    return is_wanted ? __ldg(job.product.x_row(column)) : T(0);
-  });
+  multiply_slice<BATCH>(job, index, slice, lane, [&](unsigned column) { return __ldg(job.product.x_row(column)); });
 }
 
 template <typename T>
@@ -108,8 +105,10 @@ struct HotProduct {
 };
 
 // A block for each multiprocessor, which loads the hot elements once. Its warps take its slices as they come free.
-template <unsigned BATCH, bool GENERIC, typename T>
+template <typename T>
 __device__ void multiply_hot(const HotProduct<T>& hot) {
+  // The most that the registers of so large a block hold.
+  constexpr unsigned BATCH = 6;
   extern __shared__ double room[];
   __shared__ unsigned taken;
   T* const near = reinterpret_cast<T*>(room);
@@ -121,12 +120,9 @@ __device__ void multiply_hot(const HotProduct<T>& hot) {
   const auto take = [&] {
     return __shfl_sync(ALL_LANES, threadIdx.x % WARP == 0 ? atomicAdd(&taken, 1u) : 0, 0) * gridDim.x + blockIdx.x;
   };
-  const auto x_of = [&](unsigned column, bool is_wanted) {
+  const auto x_of = [&](unsigned column) {
     const T* far = column < hot.copied ? hot.copy + column : job.product.x_row(column - hot.copied);
-    if (GENERIC) return is_wanted ? *(column < hot.shared ? near + column : far) : T(0);
-    T x = is_wanted && column < hot.shared ? near[column] : T(0);
-    if (is_wanted && column >= hot.shared) x = __ldg(far);
-    return x;
+    return *(column < hot.shared ? near + column : far);
   };
   unsigned index = take();
   if (index >= job.packed.count) return;
@@ -147,13 +143,10 @@ __device__ void multiply_hot(const HotProduct<T>& hot) {
       packed_##SUFFIX##_##BATCH(const PackedProduct<T> job) {                        \
     multiply<BATCH>(job);                                                            \
   }
-#define HOT(T, SUFFIX, V, BATCH, GENERIC) \
-  extern "C" __global__ void __launch_bounds__(HOT_THREADS, 1) hot_##SUFFIX##_##V(const HotProduct<T> job) { multiply_hot<BATCH, GENERIC>(job); }
+#define HOT(T, SUFFIX, ...) \
+  extern "C" __global__ void __launch_bounds__(HOT_THREADS, 1) hot_##SUFFIX(const HotProduct<T> job) { multiply_hot(job); }
 
 EACH_PRECISION(SPMV, 3, 64)
 EACH_PRECISION(SPMV, 5, 48)
 EACH_PRECISION(SPMV, 8, 32)
-EACH_PRECISION(HOT, 0, 6, false)
-EACH_PRECISION(HOT, 1, 6, true)
-EACH_PRECISION(HOT, 2, 4, false)
-EACH_PRECISION(HOT, 3, 4, true)
+EACH_PRECISION(HOT)

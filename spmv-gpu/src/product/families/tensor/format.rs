@@ -47,9 +47,13 @@ impl<T: DeviceScalar> Format<T> {
     /// Fills `layout`, which is that of the set-up's matrix.
     pub(super) fn new(Setup { matrix, executor, .. }: Setup<'_, T>, layout: &Groups) -> Result<Self> {
         let function = |name: &str| executor.function(&IMAGE, &format!("{name}_{}", T::PRECISION));
-        let mut words: Vec<[u32; 4]> =
-            layout.pieces.iter().map(|piece| [piece.row, piece.number, piece.count, piece.first_carry]).collect();
-        let (shares, merge): (DeviceBuffer<[u32; 4]>, Function) = (executor.upload(&words)?, function("merge")?);
+        let mut words: Vec<[u32; 4]> = layout
+            .pieces
+            .iter()
+            .map(|piece| [piece.row, piece.number, piece.count, piece.first_carry])
+            .collect();
+        let (shares, merge): (DeviceBuffer<[u32; 4]>, Function) =
+            (executor.upload(&words)?, function("merge")?);
         let mut format = Self {
             pieces: executor.allocate(shares.len())?,
             // An empty buffer's pointer is null, which asks `merge` only to count.
@@ -65,7 +69,8 @@ impl<T: DeviceScalar> Format<T> {
             first + piece[STEPS]
         });
         executor.upload_to(&words, &mut format.pieces)?;
-        (format.columns, format.masks) = (executor.allocate(steps as usize)?, executor.allocate(steps as usize)?);
+        (format.columns, format.masks) =
+            (executor.allocate(steps as usize)?, executor.allocate(steps as usize)?);
         format.run(&merge, 1, matrix, Some(&shares))?;
         format.refresh(matrix)?;
         // The shares are in use until then.

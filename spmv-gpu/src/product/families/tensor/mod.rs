@@ -56,7 +56,8 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
         return Err(Unsupported::Transpose.into());
     }
     let warps: usize = executor.multiprocessors()? * WARPS_PER_MULTIPROCESSOR;
-    let piece: usize = info.setting(&PIECE).unwrap_or((matrix.nnz() / warps).clamp(DEFAULT_PIECES.0, DEFAULT_PIECES.1));
+    let piece: usize =
+        info.setting(&PIECE).unwrap_or((matrix.nnz() / warps).clamp(DEFAULT_PIECES.0, DEFAULT_PIECES.1));
     let layout: Groups = Groups::new(RowOffsets(&matrix.host_offsets()?), piece);
     let format: Format<T> = Format::new(setup, &layout)?;
     let prefetches: bool = format.steps() <= FEW_STEPS * format.pieces() && format.pieces() > warps;
@@ -78,7 +79,8 @@ impl<T: DeviceScalar> Algorithm<T> for Tensor<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let product: Product<T> = Product::new(&call, self.x.of(call.x)?);
         let panel: &Panel = self.panels.suited_to(&product);
-        let job: Job<T> = Job { product, blocks: self.format.blocks(), carries: self.carries.sums(), lead: self.lead };
+        let job: Job<T> =
+            Job { product, blocks: self.format.blocks(), carries: self.carries.sums(), lead: self.lead };
         let blocks: usize = (self.format.pieces() * WARP).div_ceil(self.threads);
         // SAFETY: the format and the carries are those of the matrix, and the function suits the checked operands.
         unsafe {

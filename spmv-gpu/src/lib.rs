@@ -11,7 +11,7 @@ use spmv_gpu::{DeviceCsr, Executor, product};
 let a = Csr::from_triplets(2, 2, [(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)])?;
 let gpu = Executor::open(0)?;
 let on_device = DeviceCsr::upload(&gpu, a.view())?;
-let mut plan = product::kernel("gpu-merge-path")?.prepare(&on_device, &Problem::new(1), &gpu)?;
+let mut plan = product::kernel("gpu-auto")?.prepare(&on_device, &Problem::new(1), &gpu)?;
 let (x, mut y) = (gpu.upload(&[1.0, 1.0])?, gpu.upload(&[0.0; 2])?);
 plan.apply(1.0, &x, 0.0, &mut y)?;
 

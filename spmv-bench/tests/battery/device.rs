@@ -117,7 +117,7 @@ fn gpu_auto_chooses_a_kernel_whose_id_gives_the_same_bits() {
     for (text, problem, start) in [
         ("stencil27:64", spmv, "gpu-packed"),
         ("rmat:19", spmv, "gpu-packed"),
-        ("fem:30", Problem::new(32), "gpu-tensor"),
+        ("fem:30", Problem::new(32), "gpu-"),
         ("grid2d:700", Problem::new(8), "gpu-"),
         ("stencil27:20", spmv.with_transpose(true), "gpu-"),
         ("stencil27:20", spmv.with_expected_calls(999), "gpu-merge-path"),

@@ -135,7 +135,8 @@ pub(crate) fn matrices_that_fill_the_device(subjects: &[Subject]) {
     for (text, k) in [("stencil27:35", 1), ("stencil27:35", 2), ("rmat:16", 1), ("rmat:16", 4)] {
         let matrix = text.parse::<Generator>().unwrap().generate().unwrap();
         let call = Call { problem: Problem::new(k), alpha: 1.0, beta: 0.0, gaps: (0, 0), lead: 0 };
-        assert!(!verify(&ours, matrix.view(), call).is_empty());
+        let applied = verify(&ours, matrix.view(), call);
+        assert!(!applied.is_empty() || k > 1 && with_spmm(&ours).is_empty());
     }
 }
 

@@ -75,7 +75,7 @@ pub(crate) fn plans_hold_no_more_than_their_format(subjects: &[Subject]) {
             "cpu-auto" => 0..11 * nnz,
             "gpu-auto" => 0..slots + nnz / 2,
             "gpu-packed-bands" | "gpu-packed-hot" => 8 * nnz..11 * nnz + 12 * rows,
-            "cpu-packed" | "gpu-packed" | "gpu-tensor" => 8 * nnz..11 * nnz,
+            "cpu-packed" | "cpu-grouped" | "gpu-packed" | "gpu-tensor" => 8 * nnz..11 * nnz,
             "cpu-tiled" => slots..slots + 8 * rows,
             "gpu-coo" => 4 * nnz..4 * nnz,
             "cpu-sell" | "gpu-ell-warp" | "gpu-segmented" => slots..slots + nnz / 2,

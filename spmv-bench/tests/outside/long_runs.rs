@@ -93,6 +93,9 @@ pub(crate) fn an_interrupted_run_reports_and_resumes() {
 
 pub(crate) fn a_poisoned_gpu_context_falls_on_its_kernel_alone() {
     let shell = shell();
-    has(&shell.run(&bench("ill-poison,gpu-merge-path,cusparse-csr-alg1"), 1).0, &["left the device unusable"]);
+    has(
+        &shell.run(&bench("ill-poison,gpu-merge-path,cusparse-csr-alg1"), 1).0,
+        &["left the device unusable"],
+    );
     assert_eq!(failures(&shell.results()), [3, 4, 5].map(|side| format!("grid2d:{side} ill-poison failed")));
 }

@@ -2,9 +2,11 @@
 
 mod auto;
 mod csr;
+mod grouped;
 mod kernel;
 mod mirror;
 mod operands;
+mod output;
 mod packed;
 mod parts;
 mod plan;

@@ -1,5 +1,6 @@
 //! Brings X and Y of either layout to and from the row-major form that the inner loops use.
 
+use spmv_core::product::Problem;
 use spmv_core::{Dense, DenseShape, DenseView, DenseViewMut, Layout, Result, Scalar};
 
 use super::Setup;
@@ -8,6 +9,9 @@ use crate::Executor;
 /// Rows that are transposed together: enough for whole cache lines, few enough to stay in L1.
 pub(super) const TILE_ROWS: usize = 32;
 
+/// The bytes of X that a core's own cache keeps while a matrix streams through it.
+pub(super) const CORE_CACHE: usize = 512 << 10;
+
 /// Whether a Y of this size will have left the shared cache before anyone reads it.
 pub(super) fn outgrows_cache<T>(rows: usize, k: usize) -> bool {
     rows.saturating_mul(k).saturating_mul(size_of::<T>()) > 16 << 20
@@ -15,6 +19,11 @@ pub(super) fn outgrows_cache<T>(rows: usize, k: usize) -> bool {
 
 pub(super) fn row_major_zeros<T: Scalar>(rows: usize, k: usize) -> Result<Dense<T>> {
     Dense::filled(DenseShape::new(rows, k, Layout::RowMajor), T::ZERO)
+}
+
+/// Room for rows on their way to Y, if that is column-major.
+pub(super) fn tile_for<T: Scalar>(problem: &Problem) -> Result<Option<Dense<T>>> {
+    (problem.y_layout() == Layout::ColumnMajor).then(|| row_major_zeros(TILE_ROWS, problem.k())).transpose()
 }
 
 /// Room for a row-major copy of X, if X is column-major.

@@ -2,7 +2,7 @@
 
 use spmv_core::{Error, KernelInfo, Result};
 
-use super::{Kernel, auto, csr, packed, rivals, scatter, sell, tiled};
+use super::{Kernel, auto, csr, grouped, packed, rivals, scatter, sell, tiled};
 
 /// The kernels of this build.
 pub fn kernels() -> Vec<Kernel> {
@@ -14,6 +14,7 @@ pub fn kernels() -> Vec<Kernel> {
         csr::dcsr(),
         sell::sell(),
         packed::packed(),
+        grouped::grouped(),
         tiled::tiled(),
         scatter::scatter(),
         scatter::symmetric(),

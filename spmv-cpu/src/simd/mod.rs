@@ -11,7 +11,7 @@ mod x86_selecting;
 
 pub(crate) use eight::{Eight, Selecting};
 pub use isa::Isa;
-pub(crate) use panel::{EachPanel, Panel, PanelRoutine, dispatch_panels};
+pub(crate) use panel::{Panel, PanelRoutine, dispatch_panels};
 pub(crate) use portable::Portable;
 use spmv_core::Scalar;
 
@@ -120,6 +120,18 @@ pub(crate) fn prefetch<T>(address: *const T) {
     // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// As [`prefetch`], but only into the second-level cache, which can have several times as many lines on their way.
+#[inline(always)]
+pub(crate) fn prefetch_far<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T2 }>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;

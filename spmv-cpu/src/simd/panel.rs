@@ -1,6 +1,6 @@
 //! Register blocking: a row of a dense operand is cut into panels that each fit in registers.
 
-use super::{Element, Isa, Routine, Vector, dispatch};
+use super::{CACHE_LINE, Element, Isa, Routine, Vector, dispatch, prefetch_far};
 
 /// `REGISTERS` registers of adjacent columns. If `PARTIAL`, the last one is not full.
 #[derive(Clone, Copy)]
@@ -79,18 +79,29 @@ impl<V: Vector, const REGISTERS: usize, const PARTIAL: bool> Panel<V, REGISTERS,
         self
     }
 
-    /// Adds the panel at `from`, times each factor, to each sum. It holds just one register of that panel
-    /// at a time, which leaves the most for the sums.
+    /// Asks for a panel as wide as this one, which need not be valid.
     #[inline(always)]
-    pub(crate) unsafe fn add_scaled_to_each<const N: usize>(
+    pub(crate) fn prefetch(&self, from: *const V::Scalar) {
+        for line in 0..(REGISTERS * size_of::<V>()).div_ceil(CACHE_LINE) {
+            prefetch_far(from.wrapping_byte_add(line * CACHE_LINE));
+        }
+    }
+
+    /// Adds the panel at `from` to the sums whose bits `MEMBERS` has, times the next of `factors` for each. It holds
+    /// just one register of that panel at a time, which leaves the most for the sums.
+    #[inline(always)]
+    pub(crate) unsafe fn add_scaled_to_some<const N: usize, const MEMBERS: u32>(
         sums: &mut [Self; N],
-        factors: [V; N],
+        factors: *const V::Scalar,
         from: *const V::Scalar,
     ) {
         for index in 0..REGISTERS {
-            let loaded = sums[0].load_register(from, index);
+            let loaded: V = sums[0].load_register(from, index);
             for sum in 0..N {
-                sums[sum].registers[index] = loaded.mul_add(factors[sum], sums[sum].registers[index]);
+                if MEMBERS >> sum & 1 == 1 {
+                    let factor: V = V::splat(*factors.add((MEMBERS % (1 << sum)).count_ones() as usize));
+                    sums[sum].registers[index] = loaded.mul_add(factor, sums[sum].registers[index]);
+                }
             }
         }
     }

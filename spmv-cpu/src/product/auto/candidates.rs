@@ -17,15 +17,15 @@ const SCATTERED: f64 = 0.25;
 pub(super) struct Candidates<T> {
     /// It needs next to no set-up or memory.
     pub(super) plain: &'static str,
-    /// It is likely to be faster.
-    pub(super) favourite: Option<&'static str>,
+    /// Each is tried against the winner so far.
+    pub(super) challengers: Vec<&'static str>,
     /// What to try them with.
     pub(super) beta: T,
 }
 
 impl<T: Scalar> Candidates<T> {
     pub(super) fn of(Setup { matrix, problem, .. }: Setup<'_, T>) -> Self {
-        let csr: Self = Self { plain: "cpu-merge-path", favourite: None, beta: T::ZERO };
+        let csr: Self = Self { plain: "cpu-merge-path", challengers: Vec::new(), beta: T::ZERO };
         if problem.is_transposed() {
             return Self { plain: "cpu-scatter", ..csr };
         }
@@ -34,20 +34,20 @@ impl<T: Scalar> Candidates<T> {
         }
         if let k @ 2.. = problem.k() {
             // Whether prefetching from the shared cache pays depends on the processor. From memory it always does.
-            let is_open: bool =
-                !outgrows_cache::<T>(matrix.rows().max(matrix.cols()), k) && prefetches_x(matrix, k);
-            return if is_open {
-                Self { plain: "cpu-merge-path:lead=0", favourite: Some(csr.plain), ..csr }
-            } else {
-                csr
+            let fits_cache: bool = !outgrows_cache::<T>(matrix.rows().max(matrix.cols()), k);
+            let challengers: Vec<&str> = match (fits_cache, fits_cache && prefetches_x(matrix, k)) {
+                (false, _) => vec!["cpu-grouped"],
+                (true, true) => vec!["cpu-merge-path:lead=0", "cpu-grouped"],
+                (true, false) => vec!["cpu-grouped:prefetch=0"],
             };
+            return Self { challengers, ..csr };
         }
-        let favourite: Option<&str> =
-            Some(if miss_rate(matrix) >= SCATTERED { "cpu-tiled" } else { "cpu-packed" });
+        let challengers: Vec<&str> =
+            vec![if miss_rate(matrix) >= SCATTERED { "cpu-tiled" } else { "cpu-packed" }];
         let empty_rows: usize = matrix.offsets().windows(2).filter(|pair| pair[0] == pair[1]).count();
         match empty_rows as f64 > HOLLOW * matrix.rows() as f64 {
-            true => Self { plain: "cpu-dcsr", favourite, beta: T::ONE },
-            false => Self { favourite, ..csr },
+            true => Self { plain: "cpu-dcsr", challengers, beta: T::ONE },
+            false => Self { challengers, ..csr },
         }
     }
 }

@@ -4,11 +4,21 @@ mod candidates;
 mod scatter;
 mod trial;
 
+use std::time::Duration;
+
 use candidates::Candidates;
 use spmv_core::product::Refresh;
 use spmv_core::{Error, KernelInfo, Result, Scalar};
+use trial::Trial;
 
 use super::{Algorithm, Call, Kernel, Setup, kernel};
+
+/// The most that a format may take, as a multiple of the CSR's bytes.
+const MOST_SIZE: f64 = 1.3;
+/// A challenger's margin. Its first calls are its slowest, as the caches still hold another's matrix.
+const MARGIN: f64 = 1.03;
+/// A challenger that is this many times as fast needs no more calls.
+const CLEAR_WIN: f64 = 1.2;
 
 pub(super) fn auto() -> Kernel {
     Kernel::new(KernelInfo::new("cpu-auto", "picks one of our kernels for the matrix"), prepare, prepare)
@@ -27,17 +37,38 @@ impl<T: Scalar> Chosen<T> {
 }
 
 fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
-    let Candidates { plain, favourite, beta } = Candidates::of(setup);
-    let mut plain: Chosen<T> = Chosen::new(plain, setup)?;
-    let winner = favourite.map(|id| {
-        let mut favourite: Chosen<T> = Chosen::new(id, setup)?;
-        Ok(trial::holds_its_own(&mut favourite, &mut plain, setup, beta)?.then_some(favourite))
-    });
-    match winner {
-        Some(Ok(Some(favourite))) => Ok(Box::new(favourite)),
-        None | Some(Ok(None) | Err(Error::OutOfMemory(_))) => Ok(Box::new(plain)),
-        Some(Err(error)) => Err(error),
+    let Candidates { plain, challengers, beta } = Candidates::of(setup);
+    let mut winner: Chosen<T> = Chosen::new(plain, setup)?;
+    if !challengers.is_empty() {
+        match challenge(&mut winner, &challengers, setup, beta) {
+            Ok(()) | Err(Error::OutOfMemory(_)) => {}
+            Err(error) => return Err(error),
+        }
     }
+    Ok(Box::new(winner))
+}
+
+/// Replaces `winner` by each of `ids` in turn that is as fast, and small enough.
+fn challenge<T: Scalar>(winner: &mut Chosen<T>, ids: &[&str], setup: Setup<'_, T>, beta: T) -> Result<()> {
+    let csr_bytes: usize = size_of_val(setup.matrix.offsets())
+        + size_of_val(setup.matrix.columns())
+        + size_of_val(setup.matrix.values());
+    // The plain plan's bytes are mostly its copy of a column-major X, which all need.
+    let most_bytes: usize = winner.bytes() + (MOST_SIZE * csr_bytes as f64) as usize;
+    let mut trial: Trial<'_, T> = Trial::new(setup, beta)?;
+    let mut to_beat: Duration = trial.time(winner, Duration::ZERO)?;
+    for id in ids {
+        let mut challenger: Chosen<T> = match Chosen::new(id, setup) {
+            Ok(challenger) if challenger.bytes() <= most_bytes => challenger,
+            Ok(_) | Err(Error::Unsupported(_)) => continue,
+            Err(error) => return Err(error),
+        };
+        let time: Duration = trial.time(&mut challenger, to_beat.div_f64(CLEAR_WIN))?;
+        if time <= to_beat.mul_f64(MARGIN) {
+            (*winner, to_beat) = (challenger, time);
+        }
+    }
+    Ok(())
 }
 
 impl<T: Scalar> Algorithm<T> for Chosen<T> {

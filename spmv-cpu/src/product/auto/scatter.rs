@@ -2,10 +2,10 @@
 
 use spmv_core::{CsrView, Scalar};
 
+use crate::product::operands::CORE_CACHE;
 use crate::simd::CACHE_LINE;
 
-/// The lines of x that a core's cache keeps while the matrix streams through it.
-const LINES: usize = (512 << 10) / CACHE_LINE;
+const LINES: usize = CORE_CACHE / CACHE_LINE;
 const STRETCHES: usize = 5;
 /// The entries that warm the cache, and then as many that are counted.
 const STRETCH: usize = 2 * LINES;

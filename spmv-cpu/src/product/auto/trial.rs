@@ -1,4 +1,4 @@
-//! Times two prepared kernels against each other.
+//! Times prepared kernels on operands of their own.
 
 use std::time::{Duration, Instant};
 
@@ -6,35 +6,46 @@ use spmv_core::{Dense, DenseShape, Result, Scalar};
 
 use crate::product::{Algorithm, Call, Setup};
 
-/// The calls of each kernel. The first also fills the caches; after that, a disturbance only adds time.
-const CALLS: usize = 3;
-/// The favourite's margin, so that noise seldom changes the choice.
-const MARGIN: f64 = 1.05;
+/// The most calls of each kernel. The first also fills the caches; after that, a disturbance only adds time.
+const CALLS: usize = 4;
 
-/// Whether `favourite` is not clearly slower than `other`.
-pub(super) fn holds_its_own<T: Scalar>(
-    favourite: &mut dyn Algorithm<T>,
-    other: &mut dyn Algorithm<T>,
-    Setup { matrix, problem, executor, .. }: Setup<'_, T>,
+pub(super) struct Trial<'a, T> {
+    setup: Setup<'a, T>,
+    x: Dense<T>,
+    y: Dense<T>,
     beta: T,
-) -> Result<bool> {
-    let (x, y): (DenseShape, DenseShape) = problem.operand_shapes(matrix.rows(), matrix.cols())?;
-    let (x, mut y): (Dense<T>, Dense<T>) = (Dense::filled(x, T::ONE)?, Dense::filled(y, T::ONE)?);
-    executor.run(|| {
-        let mut time = |algorithm: &mut dyn Algorithm<T>| -> Result<Duration> {
-            let start: Instant = Instant::now();
-            algorithm.apply(Call { matrix, executor, alpha: T::ONE, x: x.view(), beta, y: y.view_mut() })?;
-            Ok(start.elapsed())
-        };
-        let least: Duration =
-            (0..CALLS).try_fold(Duration::MAX, |least, _| time(other).map(|time| time.min(least)))?;
-        for _ in 0..=CALLS {
-            if time(favourite)? <= least.mul_f64(MARGIN) {
-                return Ok(true);
+}
+
+impl<'a, T: Scalar> Trial<'a, T> {
+    pub(super) fn new(setup: Setup<'a, T>, beta: T) -> Result<Self> {
+        let (x, y): (DenseShape, DenseShape) =
+            setup.problem.operand_shapes(setup.matrix.rows(), setup.matrix.cols())?;
+        Ok(Self { setup, x: Dense::filled(x, T::ONE)?, y: Dense::filled(y, T::ONE)?, beta })
+    }
+
+    /// The time of its quickest call, or of the first that takes under `enough`.
+    pub(super) fn time(&mut self, algorithm: &mut dyn Algorithm<T>, enough: Duration) -> Result<Duration> {
+        let Self { setup: Setup { matrix, executor, .. }, ref x, ref mut y, beta } = *self;
+        executor.run(|| {
+            let mut least: Duration = Duration::MAX;
+            for _ in 0..CALLS {
+                let start: Instant = Instant::now();
+                algorithm.apply(Call {
+                    matrix,
+                    executor,
+                    alpha: T::ONE,
+                    x: x.view(),
+                    beta,
+                    y: y.view_mut(),
+                })?;
+                least = least.min(start.elapsed());
+                if least < enough {
+                    break;
+                }
             }
-        }
-        Ok(false)
-    })
+            Ok(least)
+        })
+    }
 }
 
 #[cfg(test)]
@@ -45,11 +56,12 @@ mod tests {
     use super::*;
     use crate::Executor;
 
-    struct Sleeper(Duration);
+    /// The milliseconds of each call that is still to come, the last first.
+    struct Sleeper(Vec<u64>);
 
     impl Algorithm<f64> for Sleeper {
         fn apply(&mut self, _: Call<'_, f64>) -> Result<()> {
-            std::thread::sleep(self.0);
+            std::thread::sleep(Duration::from_millis(self.0.pop().unwrap()));
             Ok(())
         }
 
@@ -59,17 +71,16 @@ mod tests {
     }
 
     #[test]
-    fn a_far_slower_favourite_loses() {
+    fn the_quickest_call_counts_and_a_clear_win_ends_the_trial() {
         let (matrix, info) =
             (Csr::from_triplets(1, 1, [(0, 0, 1.0)]).unwrap(), KernelInfo::new("cpu-any", ""));
-        let setup = Setup {
-            matrix: matrix.view(),
-            problem: &Problem::new(1),
-            info: &info,
-            executor: &Executor::default(),
-        };
-        let (mut quick, mut slow) = (Sleeper(Duration::ZERO), Sleeper(Duration::from_millis(50)));
-        assert!(holds_its_own(&mut quick, &mut slow, setup, 0.0).unwrap());
-        assert!(!holds_its_own(&mut slow, &mut quick, setup, 0.0).unwrap());
+        let (problem, executor) = (Problem::new(1), Executor::default());
+        let setup = Setup { matrix: matrix.view(), problem: &problem, info: &info, executor: &executor };
+        let mut trial = Trial::new(setup, 0.0).unwrap();
+        let time = trial.time(&mut Sleeper(vec![300, 5, 5, 300]), Duration::ZERO).unwrap();
+        assert!((5..300).contains(&time.as_millis()), "{time:?}");
+        let mut quick = Sleeper(vec![0; CALLS]);
+        trial.time(&mut quick, Duration::MAX).unwrap();
+        assert_eq!(quick.0.len(), CALLS - 1);
     }
 }

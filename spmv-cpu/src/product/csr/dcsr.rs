@@ -6,9 +6,10 @@ use spmv_core::format::{Dcsr, RowOffsets};
 use spmv_core::product::Refresh;
 use spmv_core::{KernelInfo, Result, Scalar};
 
-use super::rows::{Output, Rows};
+use super::rows::Rows;
 use super::spmv::row_sum;
 use crate::product::operands::SharedY;
+use crate::product::output::Output;
 use crate::product::parts::{PARTS, part_count};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 use crate::simd::{Element, Routine, Vector, dispatch, prefetch};

@@ -1,27 +1,20 @@
-//! Decides from a sample of the matrix which SpMM loop to use, and how it should treat the cache.
+//! Decides from a sample of the matrix how SpMM should treat the cache.
 
 use spmv_core::format::RowOffsets;
 use spmv_core::{CsrView, Scalar};
 
-use crate::product::operands::outgrows_cache;
+use crate::product::operands::{CORE_CACHE, outgrows_cache};
 use crate::simd::CACHE_LINE;
 
-/// An X this small stays in a core's own cache.
-const SMALL_X_BYTES: usize = 512 << 10;
 /// About how many cache lines of X should be on their way at a time.
 const LINES_IN_FLIGHT: f64 = 64.0;
 /// Below this share of scattered entries, prefetching costs more than it saves.
 const LEAST_SCATTER: f64 = 0.1;
-/// With narrower rows of X, or a smaller share of entries in twin rows, finding them costs more than it saves.
-const LEAST_SHARED_ROW_BYTES: usize = 128;
-const LEAST_TWINS: f64 = 0.75;
 
 #[derive(Clone, Copy)]
 pub(super) struct Hints {
     /// How many entries before its use a row of X is prefetched; 0 for not at all.
     pub(super) x_lead: usize,
-    /// Whether most rows have the same columns as a neighbour.
-    pub(super) share_x: bool,
     /// Whether to write Y around the cache, which saves reading it first.
     pub(super) stream_y: bool,
 }
@@ -29,25 +22,24 @@ pub(super) struct Hints {
 impl Hints {
     pub(super) fn choose<T: Scalar>(matrix: CsrView<'_, T>, k: usize) -> Self {
         let row_bytes = k.saturating_mul(size_of::<T>());
-        let could_prefetch = k > 1 && matrix.cols().saturating_mul(row_bytes) > SMALL_X_BYTES;
-        let scatter = if could_prefetch { share_of(matrix, is_scattered) } else { 0.0 };
+        let could_prefetch = k > 1 && matrix.cols().saturating_mul(row_bytes) > CORE_CACHE;
+        let scatter = if could_prefetch { scattered_share(matrix) } else { 0.0 };
         // Squared, because in a partly local matrix the misses come in bursts, with long gaps to bridge.
         let missing_lines = scatter * scatter * row_bytes.div_ceil(CACHE_LINE) as f64;
         let x_lead =
             if scatter < LEAST_SCATTER { 0.0 } else { (LINES_IN_FLIGHT / missing_lines).clamp(8.0, 64.0) };
-        let share_x = row_bytes >= LEAST_SHARED_ROW_BYTES && share_of(matrix, has_twin) >= LEAST_TWINS;
-        Self { x_lead: x_lead as usize, share_x, stream_y: outgrows_cache::<T>(matrix.rows(), k) }
+        Self { x_lead: x_lead as usize, stream_y: outgrows_cache::<T>(matrix.rows(), k) }
     }
 }
 
-/// The share of sampled entries for which `test(matrix, row, column)` holds.
-fn share_of<T: Scalar>(matrix: CsrView<'_, T>, test: fn(CsrView<'_, T>, usize, u32) -> bool) -> f64 {
+/// The share of sampled entries that are scattered.
+fn scattered_share<T: Scalar>(matrix: CsrView<'_, T>) -> f64 {
     const SAMPLES: u64 = 128;
     let holds = |sample: &u64| {
         // Multiples of the golden ratio spread evenly, and fall in step with no stencil.
         let entry = (((sample * 0x9e37_79b9 % (1 << 32)) * matrix.nnz() as u64) >> 32) as usize;
         let row: usize = RowOffsets(matrix.offsets()).row_of(entry);
-        matrix.columns().get(entry).is_some_and(|&column| test(matrix, row, column))
+        matrix.columns().get(entry).is_some_and(|&column| is_scattered(matrix, row, column))
     };
     (0..SAMPLES).filter(holds).count() as f64 / SAMPLES as f64
 }
@@ -58,13 +50,6 @@ fn is_scattered<T: Scalar>(matrix: CsrView<'_, T>, row: usize, column: u32) -> b
     let has = |row: usize, column: u32| matrix.row(row).0.binary_search(&column).is_ok();
     let before = column.wrapping_sub(1);
     !(has(row, before) || row > 0 && (has(row - 1, column) || has(row - 1, before)))
-}
-
-/// Whether a neighbouring row has the same columns, and they are enough to repay comparing them.
-fn has_twin<T: Scalar>(matrix: CsrView<'_, T>, row: usize, _: u32) -> bool {
-    let (columns, _) = matrix.row(row);
-    let is_twin = |other: usize| other < matrix.rows() && matrix.row(other).0 == columns;
-    columns.len() >= 16 && (is_twin(row + 1) || is_twin(row.wrapping_sub(1)))
 }
 
 #[cfg(test)]
@@ -81,16 +66,5 @@ mod tests {
         assert_eq!(["grid2d:100", "fem:12", "wheel:9000", "random:100:4", "random:9000:0"].map(lead), [0; 5]);
         assert_eq!(lead("random:9000:8"), 16);
         assert!(lead("mesh:9000") > 16);
-    }
-
-    #[test]
-    fn only_rows_with_the_same_columns_share_x() {
-        let shares = |text: &str| {
-            Hints::choose(text.parse::<Generator>().unwrap().generate().unwrap().view(), 16).share_x
-        };
-        assert_eq!(
-            ["fem:5", "dense:2x40", "stencil27:9", "dense:1x40"].map(shares),
-            [true, true, false, false]
-        );
     }
 }

@@ -4,17 +4,16 @@ mod dcsr;
 mod hints;
 mod rows;
 mod spmm;
-mod spmm_shared;
 mod spmv;
 
 pub(super) use dcsr::dcsr;
 use hints::Hints;
-use rows::{Output, Rows};
-use spmm_shared::SharedSpmm;
+use rows::Rows;
 use spmv_core::product::{Boundary, Partition, Refresh};
-use spmv_core::{CsrView, Dense, DenseView, KernelInfo, Layout, Parameter, Result, Scalar, Unsupported};
+use spmv_core::{CsrView, Dense, DenseView, KernelInfo, Parameter, Result, Scalar, Unsupported};
 
-use super::operands::{RowMajorX, SharedY, TILE_ROWS, row_major_zeros};
+use super::operands::{RowMajorX, SharedY, TILE_ROWS, row_major_zeros, tile_for};
+use super::output::Output;
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::Isa;
@@ -77,12 +76,11 @@ fn prepare<T: Element>(setup: Setup<'_, T>, partition: Partition) -> Result<Box<
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
-    let scratch =
-        |is_needed: bool, rows: usize| is_needed.then(|| row_major_zeros(rows, problem.k())).transpose();
     let part = |pair: &[Boundary]| {
         let (start, end) = (pair[0], pair[1]);
-        let carry = scratch(end.entry > start.entry.max(matrix.row_start(end.row)), 1)?;
-        Ok(Part { start, end, carry, tile: scratch(problem.y_layout() == Layout::ColumnMajor, TILE_ROWS)? })
+        let cuts_row: bool = end.entry > start.entry.max(matrix.row_start(end.row));
+        let carry: Option<Dense<T>> = cuts_row.then(|| row_major_zeros(1, problem.k())).transpose()?;
+        Ok(Part { start, end, carry, tile: tile_for(problem)? })
     };
     let parts =
         partition.boundaries(matrix, part_count(setup, 16)).windows(2).map(part).collect::<Result<_>>()?;
@@ -185,7 +183,6 @@ impl<T: Element> Product<'_, T> {
         unsafe {
             match self.x.shape().cols() {
                 1 if rows.x_step == 1 => dispatch(self.isa, spmv::Spmv(rows)),
-                k if self.hints.share_x => dispatch(self.isa, SharedSpmm { rows, k }),
                 k => dispatch_panels(self.isa, spmm::Spmm(rows), k),
             }
         }

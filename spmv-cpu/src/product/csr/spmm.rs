@@ -3,7 +3,7 @@
 use spmv_core::Scalar;
 
 use super::rows::Rows;
-use crate::simd::{CACHE_LINE, Panel, PanelRoutine, Vector, prefetch};
+use crate::simd::{Panel, PanelRoutine, Vector};
 
 #[derive(Clone, Copy)]
 pub(super) struct Spmm<'a, T>(pub(super) Rows<'a, T>);
@@ -77,10 +77,7 @@ unsafe fn add_entry<V: Vector, const REGISTERS: usize, const PARTIAL: bool, cons
     unsafe {
         if PREFETCH_X {
             let (column, _) = rows.entry((entry + rows.x_lead).min(rows.entry_limit - 1));
-            let x_row = rows.x.add(column * rows.x_step).cast::<u8>();
-            for line in 0..(REGISTERS * size_of::<V>()).div_ceil(CACHE_LINE) {
-                prefetch(x_row.wrapping_add(line * CACHE_LINE));
-            }
+            sum.prefetch(rows.x.add(column * rows.x_step));
         }
         let (column, value) = rows.entry(entry);
         sum.add_scaled(value, sum.load(rows.x.add(column * rows.x_step)))

@@ -1,0 +1,139 @@
+//! SpMM in which up to three rows share each load from X, and only the rows of X that will miss are prefetched.
+
+mod encode;
+mod fill;
+mod layout;
+mod misses;
+mod multiply;
+mod union;
+
+use std::ops::Range;
+
+use layout::{Header, Layout, Section};
+use misses::CacheModel;
+use multiply::Multiply;
+use spmv_core::format::RowOffsets;
+use spmv_core::product::{Boundary, Partition, Refresh};
+use spmv_core::{Dense, KernelInfo, Parameter, Result, Unsupported};
+
+use super::operands::{CORE_CACHE, RowMajorX, SharedY, outgrows_cache, tile_for};
+use super::output::Output;
+use super::parts::{PARTS, part_count};
+use super::{Algorithm, Call, Kernel, Setup};
+use crate::buffer::Buffer;
+use crate::simd::{Element, dispatch_panels};
+
+/// Whether rows of X are prefetched.
+const PREFETCH: Parameter = Parameter::range("prefetch", 0, 1);
+
+pub(super) fn grouped() -> Kernel {
+    let info: KernelInfo = KernelInfo::new(
+        "cpu-grouped",
+        "up to three rows share each row of X, which is prefetched if it will miss",
+    );
+    Kernel::new(info.with_parameter(PREFETCH).with_parameter(PARTS), prepare, prepare)
+}
+
+struct Grouped<T> {
+    parts: Vec<Part<T>>,
+    values: Buffer<T>,
+    x: RowMajorX<T>,
+}
+
+struct Part<T> {
+    rows: Range<usize>,
+    entries: Range<usize>,
+    layout: Layout,
+    /// A section on its way to a column-major Y.
+    tile: Option<Dense<T>>,
+}
+
+fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+    let Setup { matrix, problem, info, executor } = setup;
+    if problem.is_transposed() {
+        return Err(Unsupported::Transpose.into());
+    }
+    if matrix.cols() > Header::LONGEST && RowOffsets(matrix.offsets()).longest() > Header::LONGEST {
+        return Err(Unsupported::Other(format!("a row has over {} entries", Header::LONGEST)).into());
+    }
+    let row_bytes: usize = problem.k().saturating_mul(size_of::<T>());
+    let prefetches: bool = info
+        .setting(&PREFETCH)
+        .map_or(matrix.cols().saturating_mul(row_bytes) > CORE_CACHE, |flag| flag == 1);
+    let part = |pair: &[Boundary]| {
+        let rows: Range<usize> = pair[0].row..pair[1].row;
+        let entries: Range<usize> = matrix.row_start(rows.start)..matrix.row_start(rows.end);
+        Ok(Part { rows, entries, layout: Layout::default(), tile: tile_for(problem)? })
+    };
+    let boundaries: Vec<Boundary> = Partition::MergePath.boundaries(matrix, part_count(setup, 16));
+    // Before the layouts, because these fail with an error if memory is short.
+    let mut grouped: Grouped<T> = Grouped {
+        parts: boundaries.windows(2).map(part).collect::<Result<_>>()?,
+        values: Buffer::zeroed(matrix.nnz())?,
+        x: RowMajorX::new(setup)?,
+    };
+    executor.for_each(&mut grouped.parts, |part| {
+        part.layout =
+            encode::encode(matrix.into(), part.rows.clone(), prefetches.then(|| CacheModel::new(row_bytes)));
+    });
+    grouped.refresh(setup)?;
+    Ok(Box::new(grouped))
+}
+
+impl<T: Element> Algorithm<T> for Grouped<T> {
+    fn apply(&mut self, mut call: Call<'_, T>) -> Result<()> {
+        let Call { executor, alpha, beta, .. } = call;
+        let (x, y) = (self.x.of(call.x, executor, self.parts.len()), SharedY::new(&mut call.y));
+        let k: usize = y.shape.cols();
+        let streams: bool = outgrows_cache::<T>(y.shape.rows(), k);
+        executor.for_each(&mut self.parts, |Part { entries, layout, tile, .. }| {
+            let values: &[T] = &self.values[entries.clone()];
+            let multiply = |bounds: &[Section; 2], output: &Output<T>| {
+                let (x, x_step): (*const T, usize) = (x.as_slice().as_ptr(), x.shape().row_step());
+                // SAFETY: the plan checked X against this matrix, and each output below has the section's rows.
+                unsafe {
+                    dispatch_panels(executor.isa(), Multiply { layout, bounds, values, x, x_step, output }, k)
+                }
+            };
+            let direct = |row: usize| Output::new(y.row(row), y.shape.row_step(), k, alpha, beta, streams);
+            for bounds in layout.sections.array_windows::<2>() {
+                let (row, rows): (usize, usize) =
+                    (bounds[0].row as usize, (bounds[1].row - bounds[0].row) as usize);
+                if let Some(tile) = tile {
+                    let sums: &mut [T] = &mut tile.as_mut_slice()[..rows * k];
+                    multiply(bounds, &Output::scratch(sums, k));
+                    // SAFETY: the parts divide Y's rows among them.
+                    unsafe { y.update(row, alpha, sums, beta) };
+                } else {
+                    multiply(bounds, &direct(row));
+                }
+            }
+            direct(0).finish();
+        });
+        Ok(())
+    }
+
+    fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {
+        let fill = |part: &mut Part<T>, slots: &mut [T]| fill::fill(&part.layout, setup.matrix, slots);
+        // SAFETY: the parts divide the matrix's entries among them.
+        unsafe {
+            setup.executor.for_each_piece(
+                &mut self.parts,
+                &mut self.values,
+                |part| part.entries.clone(),
+                fill,
+            )
+        };
+        Ok(Refresh::Copied)
+    }
+
+    fn bytes(&self) -> usize {
+        let own = |part: &Part<T>| {
+            part.layout.bytes() + part.tile.as_ref().map_or(0, |tile| size_of_val(tile.as_slice()))
+        };
+        size_of_val(&self.parts[..])
+            + self.parts.iter().map(own).sum::<usize>()
+            + size_of_val(&self.values[..])
+            + self.x.bytes()
+    }
+}

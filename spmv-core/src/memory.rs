@@ -10,11 +10,12 @@ pub(crate) fn within_limit(count: u128, what: &str) -> Result<usize> {
     Ok(count as usize)
 }
 
+pub(crate) fn out_of_memory<T>(len: u128) -> Error {
+    Error::OutOfMemory(format!("cannot allocate {} bytes", len * size_of::<T>() as u128))
+}
+
 pub(crate) fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result<()> {
-    vector.try_reserve(additional).map_err(|_| {
-        let bytes = (vector.len() as u128 + additional as u128) * size_of::<T>() as u128;
-        Error::OutOfMemory(format!("cannot allocate {bytes} bytes"))
-    })
+    vector.try_reserve(additional).map_err(|_| out_of_memory::<T>(vector.len() as u128 + additional as u128))
 }
 
 pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {

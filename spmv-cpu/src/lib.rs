@@ -12,7 +12,6 @@
 //! # Ok::<(), spmv_core::Error>(())
 //! ```
 
-mod buffer;
 mod executor;
 pub mod product;
 mod simd;

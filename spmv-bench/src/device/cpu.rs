@@ -5,9 +5,9 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use bytemuck::allocation::try_zeroed_vec;
 use rayon::prelude::*;
-use spmv_core::{Error, KernelInfo, Result};
+use spmv_core::format::{Buffer, CACHE_LINE};
+use spmv_core::{KernelInfo, Result};
 use spmv_cpu::{Executor, Isa};
 
 use super::read_bandwidth;
@@ -28,8 +28,9 @@ thread_local! {
 pub(crate) struct Cpu {
     executor: Executor,
     cache_bytes: Option<usize>,
-    /// Several times the cache, to measure bandwidth and to push operands out.
-    ballast: OnceCell<Vec<u8>>,
+    /// Several times the cache, to measure bandwidth and to push operands out. It is in huge pages, as our formats
+    /// are: ordinary ones read more slowly, which would flatter every share.
+    ballast: OnceCell<Buffer<u8>>,
     limits: OnceCell<Limits>,
 }
 
@@ -91,14 +92,13 @@ impl Cpu {
     pub(crate) fn ballast(&self) -> Result<Ballast<'_>> {
         if self.ballast.get().is_none() {
             let bytes: usize = self.ballast_bytes();
-            let mut memory: Vec<u8> = try_zeroed_vec(bytes)
-                .map_err(|()| Error::OutOfMemory(format!("cannot allocate {bytes} bytes")))?;
+            let mut memory: Buffer<u8> = Buffer::zeroed(bytes)?;
             // Pages that were never written are all one page.
             let share: usize = bytes.div_ceil(self.executor.threads());
             self.executor.run(|| memory.par_chunks_mut(share).for_each(|own| own.fill(1)));
             let _ = self.ballast.set(memory);
         }
-        Ok(Ballast(self.ballast.get().map_or(&[], Vec::as_slice)))
+        Ok(Ballast(self.ballast.get().map_or(&[], |memory| memory)))
     }
 }
 
@@ -109,12 +109,11 @@ pub(crate) struct Ballast<'a>(&'a [u8]);
 impl Ballast<'_> {
     /// Reads all of it, shared among the current pool's threads.
     pub(crate) fn read(self) {
-        const LINE: usize = 64;
         rayon::broadcast(|worker| {
             // One stream alone does not keep enough loads in flight to reach a core's limit. With an odd number of
             // lines in each, the four do not compete for the same sets of the cache.
             let share: usize = self.0.len() / worker.num_threads();
-            let stream: usize = ((share / (4 * LINE) - 1) | 1) * LINE;
+            let stream: usize = ((share / (4 * CACHE_LINE) - 1) | 1) * CACHE_LINE;
             let own: &[u8] = &self.0[worker.index() * share..][..4 * stream];
             let (mut seen, mut at): (u8, usize) = (0, 0);
             while at < stream {
@@ -122,7 +121,7 @@ impl Ballast<'_> {
                 seen = black_box(
                     seen ^ own[at] ^ own[at + stream] ^ own[at + 2 * stream] ^ own[at + 3 * stream],
                 );
-                at += LINE;
+                at += CACHE_LINE;
             }
         });
     }

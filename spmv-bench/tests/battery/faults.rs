@@ -211,7 +211,24 @@ pub(crate) fn rows_with_the_same_columns(subjects: &[Subject]) {
     }
 }
 
-/// Runs of 1 to 20 such rows. An infinity in the values must stay in its own row.
+/// Three rows with a run of columns for each subset of them, and then the same moved along the diagonal.
+pub(crate) fn rows_that_share_some_columns(subjects: &[Subject]) {
+    let has = |row: usize, place: usize| (1 + place / 9) >> (row % 3) & 1 == 1;
+    let columns =
+        |row: usize| (0..63).filter(move |&place| has(row, place)).map(move |place| place + row / 3 * 3);
+    let value = |row: usize, column: usize| (row + 2 * column) as f64;
+    let entries = (0..40).flat_map(|row| columns(row).map(move |column| (row, column, value(row, column))));
+    let a = Csr::from_triplets(40, 102, entries).unwrap();
+    for k in [2, 8, 37] {
+        let x: Vec<f64> = (0..102 * k).map(|index| (index % 11) as f64).collect();
+        let element =
+            |row, place| columns(row).map(|column| value(row, column) * x[column * k + place]).sum();
+        let expected: Vec<f64> = (0..40 * k).map(|index| element(index / k, index % k)).collect();
+        expect_briefly(&with_spmm(subjects), &a, k, &x, &expected);
+    }
+}
+
+/// Runs of 1 to 20 rows with the same columns. An infinity in the values must stay in its own row.
 pub(crate) fn runs_of_rows_with_the_same_columns(subjects: &[Subject]) {
     let runs: Vec<usize> = (1..=20).flat_map(|run| std::iter::repeat_n(run, run)).collect();
     let value = |row: usize| if row % 50 == 16 { f64::INFINITY } else { row as f64 };

@@ -25,6 +25,7 @@ macro_rules! battery {
                 faults::infinity_reaches_only_its_own_rows,
                 faults::k_need_not_be_a_power_of_two,
                 faults::rows_with_the_same_columns,
+                faults::rows_that_share_some_columns,
                 faults::runs_of_rows_with_the_same_columns,
                 faults::symmetric_diagonal_counts_once,
                 contract::wrong_shapes_are_errors,

@@ -178,3 +178,16 @@ fn awkward_names_stay_plain_and_distinct() {
         assert!(!page.contains("<script") && page.contains("a/twin.mtx") && page.contains("b/twin.mtx"));
     }
 }
+
+#[test]
+fn stolen_time_is_a_warning_where_threads_wait_for_each_other() {
+    let shell = Shell::new();
+    let mut run = MadeUp::new(&shell);
+    for (matrix, threads, stolen) in [("robbed", 2, 0.3), ("calm", 2, 0.05), ("serial", 1, 0.3)] {
+        for kernel in ["cpu-a", "rival"] {
+            set(run.add(matrix, kernel, 100.0), json!({"threads": threads, "stolen": stolen}));
+        }
+    }
+    run.save(&shell, "run");
+    has(&shell.run("report run", 0).0, &["of the processors' time during 1 case."]);
+}

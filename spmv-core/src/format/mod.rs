@@ -4,6 +4,7 @@
 //! This module serves the workspace's backends. It is no part of the stable interface.
 
 mod blocks;
+mod buffer;
 mod compressed;
 mod groups;
 mod jagged;
@@ -14,6 +15,7 @@ mod sliced;
 mod tiles;
 
 pub use blocks::{BlockOrder, block_size, to_blocks};
+pub use buffer::{Buffer, CACHE_LINE};
 pub use compressed::Dcsr;
 pub use groups::{GroupPiece, Groups};
 pub use jagged::{Jagged, JaggedSlice};

@@ -62,6 +62,12 @@ impl RowOffsets<'_> {
         self.0.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(0) as usize
     }
 
+    /// Whether over three quarters of the rows are empty. Such a matrix is likely to be used with beta = 1, which
+    /// need not visit them.
+    pub fn is_hollow(self) -> bool {
+        self.0.windows(2).filter(|pair| pair[0] == pair[1]).count() * 4 > self.rows() * 3
+    }
+
     /// The row that holds `entry`, or the number of rows if there is no such entry.
     pub fn row_of(self, entry: usize) -> usize {
         self.0.partition_point(|&offset| (offset - self.0[0]) as usize <= entry) - 1

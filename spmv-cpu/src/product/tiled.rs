@@ -4,13 +4,13 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
+use spmv_core::format::Buffer;
 use spmv_core::product::{Boundary, Partition, Refresh};
 use spmv_core::{CsrView, DenseView, KernelInfo, Parameter, Result, Scalar};
 
 use super::operands::SharedY;
 use super::parts::part_count;
 use super::{Algorithm, Call, Kernel, Setup};
-use crate::buffer::Buffer;
 use crate::simd::{CACHE_LINE, Element, Routine, Vector, dispatch, prefetch};
 
 const HEIGHT: Parameter = Parameter::choice("height", &[256, 4096, 16384, 32768, 65536]);

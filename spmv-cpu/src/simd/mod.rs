@@ -14,9 +14,8 @@ pub use isa::Isa;
 pub(crate) use panel::{Panel, PanelRoutine, dispatch_panels};
 pub(crate) use portable::Portable;
 use spmv_core::Scalar;
+pub(crate) use spmv_core::format::CACHE_LINE;
 
-/// The bytes in a cache line.
-pub(crate) const CACHE_LINE: usize = 64;
 /// The lanes of the widest register.
 const MOST_LANES: usize = 16;
 

@@ -1,6 +1,7 @@
 //! The kernels that a matrix's structure makes worth trying.
 
 use spmv_core::Scalar;
+use spmv_core::format::RowOffsets;
 
 use super::scatter::miss_rate;
 use crate::product::Setup;
@@ -9,8 +10,6 @@ use crate::product::operands::outgrows_cache;
 
 /// A conversion costs about 25 products, and saves about a quarter of each.
 const LEAST_CALLS_TO_TRY: usize = 100;
-/// Above this share of empty rows, a matrix is likely to be used with beta = 1, which need not visit them.
-const HOLLOW: f64 = 0.75;
 /// From this many cache misses on x for each entry on, tiles beat slices.
 const SCATTERED: f64 = 0.25;
 
@@ -44,8 +43,7 @@ impl<T: Scalar> Candidates<T> {
         }
         let challengers: Vec<&str> =
             vec![if miss_rate(matrix) >= SCATTERED { "cpu-tiled" } else { "cpu-packed" }];
-        let empty_rows: usize = matrix.offsets().windows(2).filter(|pair| pair[0] == pair[1]).count();
-        match empty_rows as f64 > HOLLOW * matrix.rows() as f64 {
+        match RowOffsets(matrix.offsets()).is_hollow() {
             true => Self { plain: "cpu-dcsr", challengers, beta: T::ONE },
             false => Self { challengers, ..csr },
         }

@@ -3,7 +3,7 @@
 use spmv_core::{CsrView, DenseView, Scalar};
 
 use crate::product::output::Output;
-use crate::simd::prefetch;
+use crate::simd::prefetch_far;
 
 /// The inner loops' arguments. Entries are numbered as in the offsets, which need not start at 0.
 ///
@@ -55,8 +55,8 @@ impl<'a, T: Scalar> Rows<'a, T> {
     #[inline(always)]
     pub(super) fn prefetch_matrix(&self, entry: usize) {
         const LEAD: usize = 384;
-        prefetch(self.values.wrapping_add(entry + LEAD));
-        prefetch(self.columns.wrapping_add(entry + LEAD));
+        prefetch_far(self.values.wrapping_add(entry + LEAD));
+        prefetch_far(self.columns.wrapping_add(entry + LEAD));
     }
 
     /// # Safety

@@ -12,7 +12,7 @@ use std::ops::Range;
 use layout::{Header, Layout, Section};
 use misses::CacheModel;
 use multiply::Multiply;
-use spmv_core::format::RowOffsets;
+use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Partition, Refresh};
 use spmv_core::{Dense, KernelInfo, Parameter, Result, Unsupported};
 
@@ -20,7 +20,6 @@ use super::operands::{CORE_CACHE, RowMajorX, SharedY, outgrows_cache, tile_for};
 use super::output::Output;
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
-use crate::buffer::Buffer;
 use crate::simd::{Element, dispatch_panels};
 
 /// Whether rows of X are prefetched.

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use layout::{LANES, Layout, Share};
 use multiply::Multiply;
-use spmv_core::format::RowOffsets;
+use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Partition, Refresh};
 use spmv_core::{KernelInfo, Parameter, Result};
 
@@ -17,7 +17,6 @@ use super::operands::{SharedY, outgrows_cache};
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::Isa;
-use crate::buffer::Buffer;
 use crate::simd::{CACHE_LINE, Element, Vector, dispatch};
 
 /// The least mean of entries in a step at which a slice takes windows of x rather than single elements.

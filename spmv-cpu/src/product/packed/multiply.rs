@@ -4,10 +4,10 @@ use spmv_core::{DenseView, Scalar};
 
 use super::layout::{LANES, Layout, Slice, Source, Target, Window};
 use crate::product::operands::SharedY;
-use crate::simd::{Eight, Routine, Selecting, Vector, finish_streaming, prefetch};
+use crate::simd::{Eight, Routine, Selecting, Vector, finish_streaming, prefetch, prefetch_far};
 
 /// How many bytes ahead the values are asked for: the processor's own prefetcher stops at each page.
-const LEAD: usize = 6144;
+const LEAD: usize = 12288;
 
 /// Runs under these conditions: `values` are those of `layout`, followed by eight more; x and y are vectors that
 /// fit its matrix; no other thread uses its rows of y; and x is contiguous unless it is `STRIDED`.
@@ -75,7 +75,7 @@ impl<T> Cursor<T> {
     #[inline(always)]
     fn take(&mut self, count: usize) -> *const T {
         let values: *const T = self.values;
-        prefetch(values.wrapping_byte_add(LEAD));
+        prefetch_far(values.wrapping_byte_add(LEAD));
         self.values = values.wrapping_add(count);
         values
     }
@@ -111,7 +111,7 @@ impl<T: Scalar, const STRIDED: bool> Multiply<'_, T, STRIDED> {
             let at = |column: usize| *x.add(column * x_step);
             macro_rules! gather {
                 ($list:ident) => {{
-                    prefetch(cursor.$list.wrapping_add(LEAD / 128));
+                    prefetch(cursor.$list.wrapping_add(LEAD / 256));
                     let columns = next(&mut cursor.$list);
                     Eight::from_fn(|lane| at(columns[lane] as usize))
                 }};

@@ -8,8 +8,6 @@ use crate::DeviceScalar;
 use crate::product::Setup;
 use crate::product::families::packed::useful_bands;
 
-/// Above this share of empty rows, a matrix is likely to be used with beta = 1, which need not visit them.
-const HOLLOW: f64 = 0.75;
 /// Below this many entries a product takes little longer than its launches, and plainer kernels may win.
 const SMALL: usize = 4_000_000;
 /// A kernel that gives each row to a few lanes waits for its longest row: at most this share of the entries...
@@ -30,8 +28,7 @@ impl<T: DeviceScalar> Candidates<T> {
     pub(super) fn of(setup: Setup<'_, T>) -> Result<Self> {
         let Setup { matrix, problem, .. } = setup;
         let offsets: Vec<u32> = matrix.host_offsets()?;
-        let empty_rows: usize = offsets.windows(2).filter(|pair| pair[0] == pair[1]).count();
-        let is_hollow: bool = empty_rows as f64 > HOLLOW * matrix.rows() as f64;
+        let is_hollow: bool = RowOffsets(&offsets).is_hollow();
         let is_small: bool = matrix.nnz() < SMALL;
         let longest: usize = RowOffsets(&offsets).longest();
         let is_even: bool = longest <= SHORT_ROW.max(matrix.nnz() / LONG_ROW_SHARE);

@@ -1,25 +1,28 @@
-//! Memory for a plan's own copy of a matrix.
+//! Memory for what is streamed through, such as a plan's own copy of a matrix.
 
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Zeroable;
 use bytemuck::allocation::try_zeroed_vec;
-use spmv_core::{Error, Result};
 
-use crate::simd::CACHE_LINE;
+use crate::Result;
+use crate::memory::out_of_memory;
+
+/// The bytes in a cache line.
+pub const CACHE_LINE: usize = 64;
 
 /// Zeros that start on a cache line. A large buffer asks for huge pages, which are quicker to fault in and to
 /// stream through, above all in a virtual machine.
-pub(crate) struct Buffer<T> {
+pub struct Buffer<T> {
     storage: Vec<T>,
     start: usize,
 }
 
 impl<T: Zeroable> Buffer<T> {
-    pub(crate) fn zeroed(len: usize) -> Result<Self> {
-        let mut storage: Vec<T> = try_zeroed_vec(len + CACHE_LINE / size_of::<T>()).map_err(|()| {
-            Error::OutOfMemory(format!("cannot allocate {} bytes", len as u128 * size_of::<T>() as u128))
-        })?;
+    /// Holds `len` zeros, or fails if memory is short.
+    pub fn zeroed(len: usize) -> Result<Self> {
+        let mut storage: Vec<T> = try_zeroed_vec(len + CACHE_LINE / size_of::<T>())
+            .map_err(|()| out_of_memory::<T>(len as u128))?;
         let start: usize = storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
         storage.truncate(start + len);
         #[cfg(target_os = "linux")]

@@ -18,7 +18,7 @@ fn plans<'a>(subjects: &'a [Subject], matrix: &'a Csr<f64>) -> Vec<(&'a Subject,
         let before = plans.len();
         for k in [1, 8] {
             match either_way(subject, matrix.view(), k) {
-                Err(Unsupported::Columns(_)) => {}
+                Err(Unsupported::Columns(_) | Unsupported::Layout) => {}
                 plan => plans.push((
                     subject,
                     k,

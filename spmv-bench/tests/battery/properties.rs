@@ -203,7 +203,8 @@ pub(crate) fn random_problems(subjects: &[Subject]) {
         any::<bool>(),
     );
     let outcome = TestRunner::new(config).run(&cases, |(Brief(matrix), call, pick, trim, is_single)| {
-        let subjects: Vec<Subject> = if call.problem.k() == 1 { subjects } else { &spmm }
+        let is_by_columns = [call.problem.x_layout(), call.problem.y_layout()] == [Layout::ColumnMajor; 2];
+        let subjects: Vec<Subject> = if call.problem.k() == 1 || is_by_columns { subjects } else { &spmm }
             .iter()
             .map(|subject| pick.map_or(subject.clone(), |pick| subject.with_settings(pick)))
             .collect();

@@ -158,10 +158,11 @@ pub(crate) fn either_way<'a, T: Element>(
     }
 }
 
-/// The subjects that take several columns. Asking once spares a GPU thousands of uploads.
+/// The subjects that take several row-major columns. Asking once spares a GPU thousands of uploads.
 pub(crate) fn with_spmm(subjects: &[Subject]) -> Vec<Subject> {
     let one = Csr::from_triplets(1, 1, [(0, 0, 1.0)]).unwrap();
-    let takes =
-        |subject: &&Subject| !matches!(either_way(subject, one.view(), 2), Err(Unsupported::Columns(2)));
+    let takes = |subject: &&Subject| {
+        !matches!(either_way(subject, one.view(), 2), Err(Unsupported::Columns(2) | Unsupported::Layout))
+    };
     subjects.iter().filter(takes).cloned().collect()
 }

@@ -5,6 +5,7 @@ use spmv_core::{Dense, DenseShape, DenseView, DenseViewMut, Layout, Result, Scal
 
 use super::Setup;
 use crate::Executor;
+use crate::simd::{CACHE_LINE, prefetch_far};
 
 /// Rows that are transposed together: enough for whole cache lines, few enough to stay in L1.
 pub(super) const TILE_ROWS: usize = 32;
@@ -17,8 +18,19 @@ pub(super) fn outgrows_cache<T>(rows: usize, k: usize) -> bool {
     rows.saturating_mul(k).saturating_mul(size_of::<T>()) > 16 << 20
 }
 
+pub(super) fn is_column_major(problem: &Problem) -> bool {
+    [problem.x_layout(), problem.y_layout()] == [Layout::ColumnMajor; 2]
+}
+
 pub(super) fn row_major_zeros<T: Scalar>(rows: usize, k: usize) -> Result<Dense<T>> {
     Dense::filled(DenseShape::new(rows, k, Layout::RowMajor), T::ZERO)
+}
+
+/// Asks for a column's part of a later tile: k columns are more streams than the processor follows.
+#[inline(always)]
+fn prefetch_later_tile<T>(column: *const T) {
+    let later: *const T = column.wrapping_add(2 * TILE_ROWS);
+    (0..TILE_ROWS).step_by(CACHE_LINE / size_of::<T>()).for_each(|row| prefetch_far(later.wrapping_add(row)));
 }
 
 /// Room for rows on their way to Y, if that is column-major.
@@ -51,6 +63,7 @@ impl<T: Scalar> RowMajorX<T> {
                 let first = part * part_rows + tile * TILE_ROWS;
                 for column in 0..k {
                     let source = &x.as_slice()[shape.offset(first, column)..];
+                    prefetch_later_tile(source.as_ptr());
                     rows.chunks_exact_mut(k).zip(source).for_each(|(row, &element)| row[column] = element);
                 }
             }
@@ -83,6 +96,14 @@ impl<T: Scalar> SharedY<T> {
         self.start.wrapping_add(self.shape.offset(row, 0))
     }
 
+    /// One of its columns, which are contiguous if there are several.
+    pub(super) fn column(self, column: usize) -> Self {
+        let shape: DenseShape =
+            if self.shape.cols() == 1 { self.shape } else { DenseShape::vector(self.shape.rows()) };
+        assert!(column < self.shape.cols() && shape.row_step() == self.shape.row_step());
+        Self { start: self.start.wrapping_add(self.shape.offset(0, column)), shape }
+    }
+
     /// Sets the rows from `first` to `alpha * sums + beta * themselves`. `sums` is row-major, without gaps.
     ///
     /// # Safety
@@ -97,7 +118,10 @@ impl<T: Scalar> SharedY<T> {
         };
         let rows = sums.len() / k;
         if shape.row_step() == 1 {
-            (0..k).for_each(|column| (0..rows).for_each(|row| update(row, column)));
+            for column in 0..k {
+                prefetch_later_tile(self.start.wrapping_add(shape.offset(first, column)));
+                (0..rows).for_each(|row| update(row, column));
+            }
         } else {
             (0..rows).for_each(|row| (0..k).for_each(|column| update(row, column)));
         }

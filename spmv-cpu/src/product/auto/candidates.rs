@@ -6,10 +6,12 @@ use spmv_core::format::RowOffsets;
 use super::scatter::miss_rate;
 use crate::product::Setup;
 use crate::product::csr::prefetches_x;
-use crate::product::operands::outgrows_cache;
+use crate::product::operands::{is_column_major, outgrows_cache};
 
 /// A conversion costs about 25 products, and saves about a quarter of each.
 const LEAST_CALLS_TO_TRY: usize = 100;
+/// Below this mean length, transposing column-major operands can cost more than sharing each entry saves.
+const SHORT_ROW: usize = 16;
 /// From this many cache misses on x for each entry on, tiles beat slices.
 const SCATTERED: f64 = 0.25;
 
@@ -34,11 +36,14 @@ impl<T: Scalar> Candidates<T> {
         if let k @ 2.. = problem.k() {
             // Whether prefetching from the shared cache pays depends on the processor. From memory it always does.
             let fits_cache: bool = !outgrows_cache::<T>(matrix.rows().max(matrix.cols()), k);
-            let challengers: Vec<&str> = match (fits_cache, fits_cache && prefetches_x(matrix, k)) {
+            let mut challengers: Vec<&str> = match (fits_cache, fits_cache && prefetches_x(matrix, k)) {
                 (false, _) => vec!["cpu-grouped"],
                 (true, true) => vec!["cpu-merge-path:lead=0", "cpu-grouped"],
                 (true, false) => vec!["cpu-grouped:prefetch=0"],
             };
+            if is_column_major(problem) && matrix.nnz() < SHORT_ROW * matrix.rows().max(matrix.cols()) {
+                challengers.push("cpu-packed");
+            }
             return Self { challengers, ..csr };
         }
         let challengers: Vec<&str> =

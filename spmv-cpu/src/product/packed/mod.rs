@@ -1,4 +1,5 @@
 //! SpMV in slices of eight lanes with no padding, each with the shortest indices that its pattern allows.
+//! Column-major operands are multiplied a column at a time, while a part of the matrix is in the cache.
 
 mod encode;
 mod fill;
@@ -10,10 +11,10 @@ use std::ops::Range;
 use layout::{LANES, Layout, Share};
 use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
-use spmv_core::product::{Boundary, Partition, Refresh};
-use spmv_core::{KernelInfo, Parameter, Result};
+use spmv_core::product::{Boundary, Partition, Problem, Refresh};
+use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
 
-use super::operands::{SharedY, outgrows_cache};
+use super::operands::{SharedY, is_column_major, outgrows_cache};
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::Isa;
@@ -21,6 +22,8 @@ use crate::simd::{CACHE_LINE, Element, Vector, dispatch};
 
 /// The least mean of entries in a step at which a slice takes windows of x rather than single elements.
 const FILL: Parameter = Parameter::range("fill", 1, LANES);
+/// The most parts for a thread if each is used for several columns, and so should fit in its cache.
+const MANY_PARTS: usize = 256;
 
 pub(super) fn packed() -> Kernel {
     let info =
@@ -38,26 +41,38 @@ struct Part<T> {
     layout: Layout,
     /// Where its values are, with room for eight more.
     slots: Range<usize>,
-    /// Present if the part has some of a row that a later one finishes.
-    carry: Option<T>,
+    /// A sum for each column, if the part has some of a row that a later one finishes.
+    carry: Vec<T>,
 }
 
 fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
-    setup.problem.require_spmv()?;
+    let (problem, k): (&Problem, usize) = (setup.problem, setup.problem.k());
+    if problem.is_transposed() {
+        return Err(Unsupported::Transpose.into());
+    }
+    if k > 1 && !is_column_major(problem) {
+        return Err(Unsupported::Layout.into());
+    }
     // A window costs more where it takes several instructions.
     let fill: usize = setup.info.setting(&FILL).unwrap_or(match (setup.executor.isa(), size_of::<T>()) {
         (Isa::Avx512, _) | (Isa::Avx2, 4) => 4,
         (Isa::Avx2, _) => 6,
         _ => LANES,
     });
-    let boundaries: Vec<Boundary> = Partition::MergePath.boundaries(setup.matrix, part_count(setup, 16));
+    let boundaries: Vec<Boundary> = Partition::MergePath
+        .boundaries(setup.matrix, part_count(setup, if k == 1 { 16 } else { MANY_PARTS }));
     let mut slots: Range<usize> = 0..0;
     let part = |pair: &[Boundary]| {
         let share: Share = Share { start: pair[0], end: pair[1] };
         slots =
             slots.end..slots.end + (share.end.entry - share.start.entry + LANES).next_multiple_of(CACHE_LINE);
         let cuts_row: bool = !share.entries(RowOffsets(setup.matrix.offsets()), share.end.row).is_empty();
-        Part { share, layout: Layout::default(), slots: slots.clone(), carry: cuts_row.then_some(T::ZERO) }
+        Part {
+            share,
+            layout: Layout::default(),
+            slots: slots.clone(),
+            carry: vec![T::ZERO; if cuts_row { k } else { 0 }],
+        }
     };
     let parts: Vec<Part<T>> = boundaries.windows(2).map(part).collect();
     // Before the layouts, because it fails with an error if memory is short.
@@ -73,40 +88,37 @@ impl<T: Element> Algorithm<T> for Packed<T> {
     fn apply(&mut self, mut call: Call<'_, T>) -> Result<()> {
         let Call { executor, alpha, x, beta, .. } = call;
         let y: SharedY<T> = SharedY::new(&mut call.y);
-        let stream_y: bool = beta == T::ZERO
-            && outgrows_cache::<T>(y.shape.rows(), 1)
-            && y.shape.row_step() == 1
-            && y.row(0).addr().is_multiple_of(CACHE_LINE);
+        let (k, x_step): (usize, usize) = (y.shape.cols(), x.shape().row_step());
+        let could_stream: bool =
+            beta == T::ZERO && outgrows_cache::<T>(y.shape.rows(), k) && y.shape.row_step() == 1;
         executor.for_each(&mut self.parts, |Part { share, layout, slots, carry }| {
-            let mut unused: T = T::ZERO;
-            let (values, carry) =
-                (&self.values[slots.clone()], (share.end.row, carry.as_mut().unwrap_or(&mut unused)));
-            // SAFETY: the plan checked the operands against this matrix, whose rows the parts divide among them.
-            unsafe {
-                match x.shape().row_step() {
-                    1 => dispatch(
-                        executor.isa(),
-                        Multiply::<T, false> { layout, values, alpha, x, beta, y, stream_y, carry },
-                    ),
-                    _ => T::Portable::enter(Multiply::<T, true> {
-                        layout,
-                        values,
-                        alpha,
-                        x,
-                        beta,
-                        y,
-                        stream_y,
-                        carry,
-                    }),
+            for column in 0..k {
+                let x: *const T = x.as_slice().as_ptr().wrapping_add(x.shape().offset(0, column));
+                let y: SharedY<T> = y.column(column);
+                let stream_y: bool = could_stream && y.row(0).addr().is_multiple_of(CACHE_LINE);
+                let mut unused: T = T::ZERO;
+                let (values, carry) = (
+                    &self.values[slots.clone()],
+                    (share.end.row, carry.get_mut(column).unwrap_or(&mut unused)),
+                );
+                macro_rules! multiply {
+                    ($strided:literal) => {
+                        Multiply::<T, $strided> { layout, values, alpha, x, x_step, beta, y, stream_y, carry }
+                    };
+                }
+                // SAFETY: the plan checked the operands against this matrix, whose rows the parts divide among them.
+                unsafe {
+                    match x_step {
+                        1 => dispatch(executor.isa(), multiply!(false)),
+                        _ => T::Portable::enter(multiply!(true)),
+                    }
                 }
             }
         });
         // In the parts' order, so that the bits do not depend on which thread finished first.
-        for part in &self.parts {
-            if let Some(carry) = part.carry {
-                // SAFETY: a cut row is a row of y, and the other threads are done.
-                unsafe { y.update(part.share.end.row, alpha, &[carry], T::ONE) };
-            }
+        for part in self.parts.iter().filter(|part| !part.carry.is_empty()) {
+            // SAFETY: a cut row is a row of Y, and the other threads are done.
+            unsafe { y.update(part.share.end.row, alpha, &part.carry, T::ONE) };
         }
         Ok(())
     }
@@ -122,7 +134,8 @@ impl<T: Element> Algorithm<T> for Packed<T> {
     }
 
     fn bytes(&self) -> usize {
-        let layouts: usize = self.parts.iter().map(|part| part.layout.bytes()).sum();
+        let layouts: usize =
+            self.parts.iter().map(|part| part.layout.bytes() + size_of_val(&part.carry[..])).sum();
         size_of_val(&self.parts[..]) + layouts + size_of_val(&self.values[..])
     }
 }

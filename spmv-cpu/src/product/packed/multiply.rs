@@ -1,6 +1,6 @@
 //! The loop over a part's slices.
 
-use spmv_core::{DenseView, Scalar};
+use spmv_core::Scalar;
 
 use super::layout::{LANES, Layout, Slice, Source, Target, Window};
 use crate::product::operands::SharedY;
@@ -15,7 +15,8 @@ pub(super) struct Multiply<'a, T, const STRIDED: bool> {
     pub(super) layout: &'a Layout,
     pub(super) values: &'a [T],
     pub(super) alpha: T,
-    pub(super) x: DenseView<'a, T>,
+    pub(super) x: *const T,
+    pub(super) x_step: usize,
     pub(super) beta: T,
     pub(super) y: SharedY<T>,
     /// Whether slices bypass the cache. Then beta is 0, and y is contiguous and starts on a cache line.
@@ -101,8 +102,8 @@ impl<T: Scalar, const STRIDED: bool> Multiply<'_, T, STRIDED> {
         origin: usize,
         cursor: &mut Cursor<T>,
     ) -> Eight<V> {
-        let x_step: usize = if STRIDED { self.x.shape().row_step() } else { 1 };
-        let x: *const T = self.x.as_slice().as_ptr().wrapping_add(origin * x_step);
+        let x_step: usize = if STRIDED { self.x_step } else { 1 };
+        let x: *const T = self.x.wrapping_add(origin * x_step);
         let (windows, steps): (*const Window, usize) =
             (self.layout.windows.as_ptr().wrapping_add(slice.window as usize), slice.steps as usize);
         // SAFETY: each list has an item for each step; every column, and all eight of a window, are rows of x; and

@@ -81,7 +81,7 @@ impl<'a> Encoder<'a> {
             words.push(Header::new(height, self.union.runs().count()).0);
             for (members, columns) in self.union.runs() {
                 words.push(Run::new(members, columns.len()).0);
-                words.extend(columns.map(from_row));
+                words.extend(columns.iter().copied().map(from_row));
             }
         }
         height

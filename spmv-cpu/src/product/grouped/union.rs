@@ -9,8 +9,7 @@ use super::layout::HEIGHT;
 /// Kept from one group to the next for its memory.
 #[derive(Default)]
 pub(super) struct Union {
-    /// For each set of members, its columns with each member's entry, counted from the group's first.
-    by_members: [Vec<(u32, [u32; HEIGHT])>; 1 << HEIGHT],
+    by_members: [Vec<u32>; 1 << HEIGHT],
 }
 
 impl Union {
@@ -35,26 +34,13 @@ impl Union {
             }
             let members: usize =
                 (0..HEIGHT).map(|member| usize::from(heads[member] == least) << member).sum();
-            self.by_members[members].push((least, next));
+            self.by_members[members].push(least);
             next = from_fn(|member| next[member] + u32::from(heads[member] == least));
         }
     }
 
     /// Each set of members that has columns, with those.
-    pub(super) fn runs(&self) -> impl Iterator<Item = (usize, impl ExactSizeIterator<Item = u32>)> {
-        let all = self.by_members.iter().map(|run| run.iter().map(|&(column, _)| column)).enumerate();
-        all.filter(|(_, columns)| columns.len() > 0)
-    }
-
-    /// The group's entries, in the order of the format's values.
-    pub(super) fn list_entries(&self, order: &mut Vec<u32>) {
-        order.clear();
-        for (members, run) in self.by_members.iter().enumerate() {
-            for (_, entries) in run {
-                order.extend(
-                    (0..HEIGHT).filter(|member| members >> member & 1 == 1).map(|member| entries[member]),
-                );
-            }
-        }
+    pub(super) fn runs(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        self.by_members.iter().map(Vec::as_slice).enumerate().filter(|(_, columns)| !columns.is_empty())
     }
 }

@@ -58,6 +58,14 @@ pub(crate) fn a_crash_or_hang_falls_on_its_kernel_alone() {
 fn paused_run(shell: &Shell) -> Child {
     shell.write("pause", "");
     let mut command = shell.command(&bench("ill-pause"));
+    // A shell's background job inherits an ignored Ctrl-C, which a run leaves ignored.
+    // SAFETY: `signal` is async-signal-safe, and the closure touches nothing else.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        });
+    }
     let child = command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     wait_until(|| shell.path("paused").exists());
     shell.refuses(&bench("ill-pause --resume"), "another spmv is writing");

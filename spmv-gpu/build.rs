@@ -1,55 +1,90 @@
-//! With the feature `cuda`, compiles each `.cu` file under `src/` to `OUT_DIR/<stem>.fatbin`.
+//! With the feature `cuda`, compiles each `.cu` file under `src/` to `OUT_DIR/<stem>.fatbin`, and links the shim
+//! for CUB and Thrust.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, thread};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 /// Machine code for Hopper, and PTX that the driver compiles for any other GPU since Turing.
 const TARGETS: [&str; 2] =
     ["-gencode=arch=compute_90,code=sm_90", "-gencode=arch=compute_75,code=compute_75"];
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> Result {
     println!("cargo::rerun-if-changed=build.rs");
-    if env::var_os("CARGO_FEATURE_CUDA").is_some() {
-        compile_folder(&find_nvcc(), Path::new("src"), &PathBuf::from(env::var("OUT_DIR")?))?;
+    if env::var_os("CARGO_FEATURE_CUDA").is_none() {
+        return Ok(());
+    }
+    let (toolkit, out): (PathBuf, PathBuf) = (find_toolkit()?, env::var("OUT_DIR")?.into());
+    thread::scope(|scope| {
+        let shim = scope.spawn(|| link_shim(&toolkit, &out));
+        compile_folder(&toolkit, Path::new("src"), &out).and(shim.join().expect("it does not panic"))
+    })
+}
+
+/// The toolkit that cust links against, or else that of the nvcc on the PATH.
+fn find_toolkit() -> Result<PathBuf> {
+    println!("cargo::rerun-if-env-changed=CUDA_LIBRARY_PATH");
+    let folders = |variable: &str| {
+        env::split_paths(&env::var_os(variable).unwrap_or_default()).collect::<Vec<PathBuf>>()
+    };
+    let toolkit: Option<PathBuf> = folders("CUDA_LIBRARY_PATH")
+        .into_iter()
+        .chain(["/opt/cuda".into(), "/usr/local/cuda".into()])
+        .chain(folders("PATH").into_iter().map(|folder| folder.join("..")))
+        .find(|toolkit| toolkit.join("bin/nvcc").is_file());
+    Ok(toolkit.ok_or("there is no nvcc; run `ci/setup cuda` or set CUDA_LIBRARY_PATH")?)
+}
+
+fn nvcc(toolkit: &Path, flags: &[&str], source: &Path, output: &Path) -> Result {
+    println!("cargo::rerun-if-changed={}", source.display());
+    let mut command: Command = Command::new(toolkit.join("bin/nvcc"));
+    command.args(["-std=c++17", "--threads=2"]).args(TARGETS).args(flags).arg("-o").args([output, source]);
+    if !command.status()?.success() {
+        return Err(format!("nvcc failed on {}", source.display()).into());
     }
     Ok(())
 }
 
-/// The nvcc of the toolkit that cust links against, or else the one on the PATH.
-fn find_nvcc() -> PathBuf {
-    println!("cargo::rerun-if-env-changed=CUDA_LIBRARY_PATH");
-    env::split_paths(&env::var_os("CUDA_LIBRARY_PATH").unwrap_or_default())
-        .chain(["/opt/cuda".into(), "/usr/local/cuda".into()])
-        .map(|toolkit| toolkit.join("bin/nvcc"))
-        .find(|nvcc| nvcc.is_file())
-        .unwrap_or_else(|| "nvcc".into())
-}
-
-fn compile_folder(nvcc: &Path, folder: &Path, out: &Path) -> Result<(), Box<dyn Error>> {
+fn compile_folder(toolkit: &Path, folder: &Path, out: &Path) -> Result {
+    if folder.ends_with("particles") && env::var_os("CARGO_FEATURE_PARTICLES").is_none() {
+        return Ok(());
+    }
     for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        let extension = path.extension().and_then(|extension| extension.to_str());
-        if path.is_dir() {
-            compile_folder(nvcc, &path, out)?;
-        } else if matches!(extension, Some("cu" | "cuh")) {
-            println!("cargo::rerun-if-changed={}", path.display());
-        }
-        if let (Some("cu"), Some(name)) = (extension, path.file_name()) {
-            let status = Command::new(nvcc)
-                .args(["-fatbin", "-std=c++17", "-lineinfo", "-Isrc", "--threads=2"])
-                .args(TARGETS)
-                .arg("-o")
-                .args([&out.join(name).with_extension("fatbin"), &path])
-                .status()
-                .map_err(|error| {
-                    format!("cannot run nvcc ({error}); run `ci/setup cuda` or set CUDA_LIBRARY_PATH")
-                })?;
-            if !status.success() {
-                return Err(format!("nvcc failed on {}", path.display()).into());
+        let path: PathBuf = entry?.path();
+        match (path.extension().and_then(|extension| extension.to_str()), path.file_name()) {
+            _ if path.is_dir() => compile_folder(toolkit, &path, out)?,
+            (Some("cuh"), _) => println!("cargo::rerun-if-changed={}", path.display()),
+            (Some("cu"), Some(name)) => {
+                let output: PathBuf = out.join(name).with_extension("fatbin");
+                nvcc(toolkit, &["-fatbin", "-lineinfo", "-Isrc"], &path, &output)?;
             }
+            _ => {}
         }
     }
+    Ok(())
+}
+
+/// With the static runtime, so that a program still needs only the driver.
+fn link_shim(toolkit: &Path, out: &Path) -> Result {
+    nvcc(
+        toolkit,
+        &["-lib", "-O2", "-Xcompiler=-fPIC"],
+        Path::new("shim/cub.cu"),
+        &out.join("libspmv_cub.a"),
+    )?;
+    // Copied, because the toolkit's folder may also have a libstdc++ that the host lacks.
+    const RUNTIME: &str = "libcudart_static.a";
+    let mut runtimes =
+        ["lib64", "lib", "lib/x86_64-linux-gnu"].map(|folder| toolkit.join(folder).join(RUNTIME)).into_iter();
+    let runtime: PathBuf =
+        runtimes.find(|file| file.is_file()).ok_or(format!("the CUDA toolkit has no {RUNTIME}"))?;
+    fs::write(out.join(RUNTIME), fs::read(runtime)?)?;
+    println!("cargo::rustc-link-search=native={}", out.display());
+    ["static=spmv_cub", "static=cudart_static", "stdc++"]
+        .iter()
+        .for_each(|name| println!("cargo::rustc-link-lib={name}"));
     Ok(())
 }

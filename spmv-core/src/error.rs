@@ -83,6 +83,9 @@ pub enum Unsupported {
     /// It needs at least one entry.
     #[error("the matrix has no entries")]
     Empty,
+    /// It cannot merge a batch into a graph.
+    #[error("only rebuilds a graph, and cannot merge a batch into it")]
+    Merge,
     /// Any other reason, in words.
     #[error("{0}")]
     Other(String),

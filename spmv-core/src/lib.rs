@@ -18,10 +18,13 @@ mod extent;
 #[doc(hidden)]
 pub mod format;
 pub mod generate;
+pub mod graph;
 pub mod io;
 mod kernel;
 mod memory;
 mod parameter;
+#[cfg(feature = "particles")]
+pub mod particles;
 pub mod product;
 mod random;
 mod scalar;

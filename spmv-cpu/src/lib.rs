@@ -13,6 +13,9 @@
 //! ```
 
 mod executor;
+pub mod graph;
+#[cfg(feature = "particles")]
+pub mod particles;
 pub mod product;
 mod simd;
 mod team;

@@ -1,6 +1,6 @@
 //! Sparse matrix products on NVIDIA GPUs, and cuSPARSE behind the same interface.
 //!
-//! Everything but [`product::missing_kernels`] needs the feature `cuda`.
+//! Everything but the lists of missing kernels needs the feature `cuda`.
 #![cfg_attr(
     feature = "cuda",
     doc = r#"
@@ -24,6 +24,9 @@ assert_eq!(result, [3.0, 3.0]);
 
 #[cfg(feature = "cuda")]
 mod device;
+pub mod graph;
+#[cfg(all(feature = "cuda", feature = "particles"))]
+pub mod particles;
 pub mod product;
 
 /// The CUDA bindings whose streams and buffers this crate takes.
@@ -31,3 +34,9 @@ pub mod product;
 pub use cust;
 #[cfg(feature = "cuda")]
 pub use device::{DeviceCsr, DeviceScalar, DeviceView, DeviceViewMut, Executor, Probe};
+
+/// Those of a registry's kernels that this build leaves out, each with the reason.
+fn missing(names: &[&'static str]) -> Vec<(&'static str, &'static str)> {
+    let names: &[&'static str] = if cfg!(feature = "cuda") { &[] } else { names };
+    names.iter().map(|&name| (name, "built without the feature `cuda`")).collect()
+}

@@ -11,7 +11,7 @@ use clap::{Args, Command};
 use crate::comparison::{Comparison, Policy};
 use crate::exit::Exit;
 use crate::gate::{self, Builder, Gate};
-use crate::options::{Modes, Selection, Workload, duration};
+use crate::options::{Modes, Selection, duration};
 use crate::process::{catch_interrupts, is_interrupted};
 use crate::results::{Folder, Purpose};
 use crate::source::Source;
@@ -40,10 +40,6 @@ pub(super) struct Arguments {
     features: Option<Vec<String>>,
     #[command(flatten)]
     policy: Policy,
-    #[command(flatten)]
-    selection: Selection,
-    #[command(flatten)]
-    workload: Workload,
     /// Empty the caches before every call, outside its time
     #[arg(long, env = "SPMV_COLD", value_parser = BoolishValueParser::new())]
     cold: bool,
@@ -59,6 +55,8 @@ pub(super) struct Arguments {
     /// Print JSON in place of the table
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 pub(super) fn run(mut arguments: Arguments) -> Result<Exit> {

@@ -3,14 +3,17 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use clap::ValueEnum;
 use serde::Serialize;
 
 use crate::registry::{Kernel, Registry};
 use crate::report::Table;
+use crate::results::{Workload, name_of};
 
 #[derive(Default, Serialize)]
 struct Entry {
     id: &'static str,
+    workload: String,
     available: bool,
     /// Why it is not available.
     reason: Option<String>,
@@ -23,35 +26,39 @@ struct Entry {
 
 pub(super) fn print(registry: &Registry, as_json: bool) -> Result<()> {
     let obstacle = obstacles();
-    let built_in = registry.kernels().iter().map(|kernel| {
-        let (info, reason) = (kernel.info(), obstacle(kernel));
-        Entry {
-            id: info.name(),
-            available: reason.is_none(),
-            reason,
-            summary: Some(info.summary()),
-            family: Some(info.family()),
-            parameters: info.parameters().map(ToString::to_string).collect(),
-            serial: info.is_serial(),
-            departure: info.departure(),
-        }
-    });
-    let missing = Registry::missing().into_iter().map(|(id, reason)| Entry {
-        id,
-        reason: Some(reason.into()),
-        ..Entry::default()
-    });
-    let entries: Vec<Entry> = built_in.chain(missing).collect();
+    let mut entries: Vec<Entry> = Vec::new();
+    for workload in Workload::value_variants() {
+        entries.extend(registry.kernels(*workload).map(|kernel| {
+            let (info, reason) = (kernel.info(), obstacle(kernel));
+            Entry {
+                id: info.name(),
+                workload: name_of(workload),
+                available: reason.is_none(),
+                reason,
+                summary: Some(info.summary()),
+                family: Some(info.family()),
+                parameters: info.parameters().map(ToString::to_string).collect(),
+                serial: info.is_serial(),
+                departure: info.departure(),
+            }
+        }));
+        entries.extend(Registry::missing(*workload).into_iter().map(|(id, reason)| Entry {
+            id,
+            workload: name_of(workload),
+            reason: Some(reason.into()),
+            ..Entry::default()
+        }));
+    }
     if as_json {
         return Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&entries)?)?);
     }
 
-    let mut table: Table = Table::new(&["kernel", "parameters", "what it is"]);
+    let mut table: Table = Table::new(&["kernel", "workload", "parameters", "what it is"]);
     for entry in entries {
         let summary =
             format!("{}{}", entry.summary.unwrap_or_default(), if entry.serial { " (serial)" } else { "" });
         let description = entry.reason.map_or(summary, |reason| format!("unavailable: {reason}"));
-        table.add([entry.id.to_owned(), entry.parameters.join(" "), description]);
+        table.add([entry.id.to_owned(), entry.workload, entry.parameters.join(" "), description]);
     }
     Ok(writeln!(io::stdout(), "{}", table.text())?)
 }
@@ -61,7 +68,7 @@ pub(super) fn print(registry: &Registry, as_json: bool) -> Result<()> {
 fn obstacles() -> impl Fn(&Kernel) -> Option<String> {
     let gpu = crate::device::Gpu::default();
     move |kernel| {
-        let needs_cusparse = kernel.as_gpu()?.info().backend() == "cusparse";
+        let needs_cusparse = (!kernel.is_on_cpu()).then(|| kernel.info())?.backend() == "cusparse";
         let ready = gpu
             .executor()
             .and_then(|executor| needs_cusparse.then(|| executor.cusparse_version()).transpose());

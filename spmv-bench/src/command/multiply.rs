@@ -8,6 +8,7 @@ use spmv_core::{Csr, Dense, io};
 
 use super::output;
 use crate::registry::{Kernel, Registry};
+use crate::results::Workload;
 use crate::source::{Cache, Source};
 
 #[derive(clap::Args)]
@@ -32,7 +33,9 @@ pub(super) struct Arguments {
 
 pub(super) fn run(registry: &Registry, arguments: &Arguments) -> Result<()> {
     let id: &str = &arguments.kernel;
-    let [kernel] = &registry.select(id)?[..] else { bail!("`{id}` must name exactly one kernel") };
+    let [kernel] = &registry.select(Workload::Product, id)?[..] else {
+        bail!("`{id}` must name exactly one kernel")
+    };
     let matrix = Source::load(&arguments.matrix, &arguments.cache)?;
     let given = arguments.x.as_ref().map(io::read_dense).transpose()?;
     let problem = Problem::new(given.as_ref().map_or(1, |x| x.shape().cols()))
@@ -71,5 +74,6 @@ fn multiply(
             crate::product::apply_in_caller_order(&mut plan, &gpu, 1.0, x, 0.0, (&mut device_y, y.shape()))?;
             gpu.download(&device_y, y.as_mut_slice())
         }
+        _ => unreachable!("it was selected among the product's kernels"),
     }
 }

@@ -31,7 +31,8 @@ pub(crate) struct Cpu {
     /// Several times the cache, to measure bandwidth and to push operands out. It is in huge pages, as our formats
     /// are: ordinary ones read more slowly, which would flatter every share.
     ballast: OnceCell<Buffer<u8>>,
-    limits: OnceCell<Limits>,
+    /// The most that has been measured so far.
+    read_bandwidth: Cell<f64>,
 }
 
 /// How many cores this process can keep busy.
@@ -46,7 +47,7 @@ impl Cpu {
             executor,
             cache_bytes: last_level_cache(),
             ballast: OnceCell::new(),
-            limits: OnceCell::new(),
+            read_bandwidth: Cell::new(0.0),
         })
     }
 
@@ -65,10 +66,8 @@ impl Cpu {
         result
     }
 
+    /// Measures again for each case, because a shared host's bandwidth can halve for seconds.
     pub(super) fn limits(&self) -> Result<Limits> {
-        if let Some(limits) = self.limits.get() {
-            return Ok(*limits);
-        }
         let ballast = self.ballast()?;
         wait_for_mkl();
         let read_bandwidth = read_bandwidth(|| {
@@ -78,11 +77,12 @@ impl Cpu {
                 (size_of_val(ballast.0), start.elapsed())
             }))
         })?;
-        Ok(*self.limits.get_or_init(|| Limits {
-            read_bandwidth,
+        self.read_bandwidth.update(|most| most.max(read_bandwidth));
+        Ok(Limits {
+            read_bandwidth: self.read_bandwidth.get(),
             cache_bytes: self.cache_bytes,
             launch_ns: None,
-        }))
+        })
     }
 
     pub(crate) fn ballast_bytes(&self) -> usize {

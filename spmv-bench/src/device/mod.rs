@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub(crate) use cpu::{Ballast, Cpu, MKL_SPIN, all_cores};
 pub(crate) use place::Place;
-use spmv_core::Result;
+use spmv_core::{KernelInfo, Result};
 #[cfg(feature = "cuda")]
 pub(crate) use {
     gpu::Gpu,
@@ -19,6 +19,7 @@ pub(crate) use {
 };
 
 use crate::results::Limits;
+use crate::timing::timed;
 
 #[cfg(not(feature = "cuda"))]
 pub(crate) use spmv_core::Scalar as Element;
@@ -53,6 +54,19 @@ impl Device {
             Self::Cpu(cpu) => Some(cpu),
             #[cfg(feature = "cuda")]
             Self::Gpu(_) => None,
+        }
+    }
+
+    /// The time of `work`, which uses `kernel`: inside the pool, or between events on the stream.
+    pub(crate) fn time(
+        &self,
+        kernel: &KernelInfo,
+        work: impl FnOnce() -> Result<()> + Send,
+    ) -> Result<Duration> {
+        match self {
+            Self::Cpu(cpu) => cpu.run(kernel, || timed(work)).map(|((), time)| time),
+            #[cfg(feature = "cuda")]
+            Self::Gpu(gpu) => gpu.executor()?.time(work),
         }
     }
 

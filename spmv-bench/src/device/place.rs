@@ -6,7 +6,7 @@ use spmv_cpu::Isa;
 use super::all_cores;
 use crate::keyed::distinct;
 use crate::options::Selection;
-use crate::results::Setting;
+use crate::results::{Setting, Task};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Place {
@@ -32,10 +32,12 @@ impl Place {
         })
     }
 
-    pub(crate) fn pool(self) -> Option<(usize, Isa)> {
+    pub(crate) fn setting(self, task: Task) -> Setting {
         match self {
-            Self::Cpu { threads, isa } => Some((threads, isa)),
-            Self::Gpu => None,
+            Self::Cpu { threads, isa } => {
+                Setting { task, device: "cpu".into(), threads: Some(threads), isa: Some(isa.to_string()) }
+            }
+            Self::Gpu => Setting { task, device: "gpu".into(), threads: None, isa: None },
         }
     }
 }

@@ -27,12 +27,12 @@ use crate::device::Place;
 use crate::keyed::{distinct, grouped};
 use crate::options::{Modes, Selection};
 use crate::process::is_interrupted;
-use crate::product;
 use crate::registry::split_patterns;
 use crate::report::units;
 use crate::results::Setting;
 use crate::shard::Shard;
 use crate::source::Source;
+use crate::workload;
 
 pub(crate) struct Gate<'a> {
     pub(crate) selection: &'a Selection,
@@ -60,7 +60,10 @@ impl Gate<'_> {
         let mut parties: [Party; 2] =
             [Party::new("base", base, cache.clone()), Party::new("head", head, cache)];
         let patterns: Vec<String> = split_patterns(&self.selection.kernels);
-        let greetings: [Greeting; 2] = [parties[0].greet(&patterns)?, parties[1].greet(&patterns)?];
+        let greetings: [Greeting; 2] = [
+            parties[0].greet(self.selection.workload, &patterns)?,
+            parties[1].greet(self.selection.workload, &patterns)?,
+        ];
         if let Some((_, Some(miss))) = greetings[0]
             .misses
             .iter()
@@ -87,7 +90,7 @@ impl Gate<'_> {
 
     fn cases(&self, greetings: &[Greeting; 2]) -> Result<Vec<Case>> {
         let places: Vec<Place> = [Place::pools(self.selection, true), vec![Place::Gpu]].concat();
-        let settings: Vec<Setting> = product::settings(self.selection, self.modes, &places)?;
+        let settings: Vec<Setting> = workload::settings(self.selection, self.modes, &places)?;
         let kernels: Vec<&(String, String)> =
             distinct(greetings.iter().rev().flat_map(|greeting| &greeting.kernels), |&kernel| kernel);
         let benchmark = |kernel: &&(String, String)| {
@@ -96,12 +99,12 @@ impl Gate<'_> {
                 greetings.each_ref().map(|greeting| greeting.kernels.contains(kernel)),
             )
         };
-        let rows: String = self.selection.rows()?.label();
+        let part: String = self.selection.loading()?.label();
         let mut cases: Vec<Case> = Vec::new();
         for (source, name) in &self.sources {
             cases.extend(settings.iter().map(|setting| Case {
                 source: source.clone(),
-                group: group_name(name, &(setting.label() + &rows)),
+                group: group_name(name, &(setting.label() + &part)),
                 setting: setting.clone(),
                 shapes: [None, None],
                 benchmarks:
@@ -116,7 +119,7 @@ impl Gate<'_> {
         let (start, mut rule): (Instant, Rule) = (Instant::now(), Rule::new(self.policy.threshold));
         for pairs in 1..=LOOKS[LOOKS.len() - 1] {
             let sides: [usize; 2] = [pairs % 2, 1 - pairs % 2];
-            Pair { parties, sides, rows: self.selection.rows()?, time_limit: self.time_limit }
+            Pair { parties, sides, loading: self.selection.loading()?, time_limit: self.time_limit }
                 .measure(cases)?;
             let is_spent: bool = pairs >= LEAST && start.elapsed() >= self.budget;
             let is_look: bool = LOOKS.contains(&pairs) || is_spent;

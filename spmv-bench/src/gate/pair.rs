@@ -10,8 +10,8 @@ use super::party::Party;
 use super::protocol::{Opened, Opening, Order};
 use crate::process::{Death, is_interrupted};
 use crate::results::Rejection;
-use crate::rows::Rows;
 use crate::statistics::{log_ratios, median};
+use crate::workload::Loading;
 
 /// The turns that each side takes on a benchmark, and their length.
 const TURNS: (usize, Duration) = (5, Duration::from_millis(1));
@@ -21,7 +21,7 @@ pub(super) struct Pair<'a> {
     pub(super) parties: &'a mut [Party; 2],
     /// The order of the two sides, wherever one must come first.
     pub(super) sides: [usize; 2],
-    pub(super) rows: Rows,
+    pub(super) loading: Loading,
     pub(super) time_limit: Duration,
 }
 
@@ -68,7 +68,7 @@ impl Pair<'_> {
             let lineup = lineups[side].iter().map(|&number| &case.benchmarks[number]);
             self.parties[side].tell(&Order::Open(Box::new(Opening {
                 matrix: case.source.text().to_owned(),
-                rows: self.rows,
+                loading: self.loading,
                 setting: case.setting.clone(),
                 kernels: lineup.clone().map(|benchmark| benchmark.kernel.clone()).collect(),
                 were_verified: lineup.clone().all(|benchmark| benchmark.entries[side].times() != Some(&[])),

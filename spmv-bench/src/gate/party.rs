@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use super::protocol::{Greeting, Order, SUBCOMMAND};
 use crate::device::MKL_SPIN;
 use crate::process::{Death, Listener, Process, TIME_TO_START};
+use crate::results::Workload;
 
 pub(super) struct Party {
     /// `base` or `head`.
@@ -38,8 +39,8 @@ impl Party {
         Self { name, program, cache, process: None, complaint: Complaint::default() }
     }
 
-    pub(super) fn greet(&mut self, patterns: &[String]) -> Result<Greeting> {
-        self.tell(&Order::Greet { patterns: patterns.to_vec() })?;
+    pub(super) fn greet(&mut self, workload: Workload, patterns: &[String]) -> Result<Greeting> {
+        self.tell(&Order::Greet { workload, patterns: patterns.to_vec() })?;
         let greeting = self.hear(TIME_TO_START).map_err(|Death { cause, .. }| {
             let (name, program) = (self.name, self.program.display());
             anyhow!("the {name}, {program}, is not an spmv that can take part in a gate: it {cause}")

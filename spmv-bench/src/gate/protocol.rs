@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Machine;
-use crate::results::{Rejection, Setting, Shape};
-use crate::rows::Rows;
+use crate::results::{Rejection, Setting, Shape, Workload};
+use crate::workload::Loading;
 
 /// The hidden subcommand that takes orders.
 pub(crate) const SUBCOMMAND: &str = "gate-side";
@@ -13,7 +13,7 @@ pub(crate) const SUBCOMMAND: &str = "gate-side";
 #[derive(Serialize, Deserialize)]
 pub(super) enum Order {
     /// Asks which kernels these ids and globs name.
-    Greet { patterns: Vec<String> },
+    Greet { workload: Workload, patterns: Vec<String> },
     /// In place of the case that is open.
     Open(Box<Opening>),
     /// Asks for one turn of the open case's kernel at this position.
@@ -24,7 +24,7 @@ pub(super) enum Order {
 pub(super) struct Opening {
     /// As on the command line.
     pub(super) matrix: String,
-    pub(super) rows: Rows,
+    pub(super) loading: Loading,
     pub(super) setting: Setting,
     pub(super) kernels: Vec<String>,
     /// Whether an earlier process of this build has put them through the full trials.

@@ -11,14 +11,14 @@ use crate::keyed::distinct;
 use crate::machine::Machine;
 use crate::options::Modes;
 use crate::process::inside::{Orders, Pulse, reply};
-use crate::product::{self, Case, Matrix};
 use crate::registry::{Kernel, Registry};
-use crate::results::{Rejection, Shape};
+use crate::results::{Rejection, Shape, Workload};
 use crate::source::{Cache, Source};
 use crate::timing::{Contestants, Turn};
+use crate::workload::{self, Case, Loading, Subject};
 
-/// Their time goes into code that is not ours, so `*` leaves them out.
-const LIBRARIES: [&str; 4] = ["mkl", "cusparse", "sprs", "faer"];
+/// Their time goes into code that is not ours, or is only a yardstick, so `*` leaves them out.
+const LIBRARIES: [&str; 5] = ["mkl", "cusparse", "sprs", "faer", "reference"];
 
 struct Side<'a> {
     registry: &'a Registry,
@@ -26,7 +26,7 @@ struct Side<'a> {
     orders: Orders,
     devices: Vec<Device>,
     /// With the text that named it.
-    matrix: Option<(String, Shape, Matrix)>,
+    matrix: Option<(String, Shape, Subject)>,
 }
 
 /// Carries out the orders on standard input until it ends.
@@ -36,8 +36,8 @@ pub(crate) fn serve(registry: &Registry, cache: &Cache) -> Result<Exit> {
     let mut next: Option<Order> = side.orders.next()?;
     while let Some(order) = next {
         next = match order {
-            Order::Greet { patterns } => {
-                reply(greet(registry, &patterns)?);
+            Order::Greet { workload, patterns } => {
+                reply(greet(registry, workload, &patterns)?);
                 side.orders.next()?
             }
             Order::Open(opening) => side.open(*opening)?,
@@ -47,10 +47,10 @@ pub(crate) fn serve(registry: &Registry, cache: &Cache) -> Result<Exit> {
     Ok(Exit::Fine)
 }
 
-fn greet(registry: &Registry, patterns: &[String]) -> Result<Greeting> {
+fn greet(registry: &Registry, workload: Workload, patterns: &[String]) -> Result<Greeting> {
     let (mut kernels, mut misses): (Vec<Kernel>, Vec<Option<String>>) = (Vec::new(), Vec::new());
     for pattern in patterns {
-        let found: Result<Vec<Kernel>> = registry.matching(pattern);
+        let found: Result<Vec<Kernel>> = registry.matching(workload, pattern);
         misses.push(found.as_ref().err().map(|error| format!("{error:#}")));
         let is_wanted = |kernel: &Kernel| pattern != "*" || !LIBRARIES.contains(&kernel.info().backend());
         kernels.extend(found.into_iter().flatten().filter(is_wanted));
@@ -72,11 +72,15 @@ impl Side<'_> {
     /// Serves one case, and returns the order that ends it.
     fn open(
         &mut self,
-        Opening { matrix, rows, setting, kernels, were_verified }: Opening,
+        Opening { matrix, loading, setting, kernels, were_verified }: Opening,
     ) -> Result<Option<Order>> {
         self.matrix.take_if(|(known, ..)| *known != matrix);
         if self.matrix.is_none() {
-            match Source::parse(&matrix, self.cache).and_then(|source| Matrix::load(&source, rows)) {
+            let source: Result<Source> = match loading {
+                Loading::Target => Ok(Source::slab(&matrix)),
+                _ => Source::parse(&matrix, self.cache),
+            };
+            match source.and_then(|source| Subject::load(&source, loading)) {
                 Ok(loaded) => self.matrix = Some((matrix, loaded.shape(), loaded)),
                 Err(error) => {
                     reply(Err::<Opened, String>(format!("{error:#}")));
@@ -90,16 +94,16 @@ impl Side<'_> {
         }
         let device: &Device = self.devices.iter().find(|device| device.place() == place).expect("it is open");
         let (_, shape, matrix) = self.matrix.as_ref().expect("it is loaded");
-        let kernels: Vec<Kernel> = self.registry.select(&kernels.join(","))?;
+        let kernels: Vec<Kernel> = self.registry.select(setting.task.workload(), &kernels.join(","))?;
         let witness: Pulse = Pulse::new(Default::default());
         let case: Case<'_> =
-            Case { witness: Some(&witness), ..Case::new(setting, device, &kernels, Modes::default())? };
+            Case { witness: Some(&witness), ..Case::new(setting.task, device, &kernels, Modes::default()) };
 
         let report = |plans: &[Result<usize, Rejection>]| {
             let rejections: Vec<Option<Rejection>> = plans.iter().map(|plan| plan.clone().err()).collect();
             reply(Ok::<Opened, String>(Opened { shape: shape.clone(), rejections }));
         };
-        let served = product::lend_plans(&case, matrix, were_verified, |contestants, plans| {
+        let served = workload::lend_plans(&case, matrix, were_verified, |contestants, plans| {
             report(&plans);
             take_turns(&self.orders, contestants, &plans)
         });

@@ -13,8 +13,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{MARKER, Message};
-use crate::product::Witness;
 use crate::results::Rejection;
+use crate::workload::Witness;
 
 /// Steps of one kernel are reported no more often than this, because the supervisor takes a core to listen.
 const HEARTBEAT: Duration = Duration::from_millis(500);

@@ -7,11 +7,12 @@ use spmv_core::product::Trial;
 use spmv_core::{Dense, Result};
 use spmv_cpu::product::Plan;
 
-use super::rig::{Admitted, Rig, Values, check, timed};
+use super::rig::{Rig, Values, check};
 use crate::device::{Ballast, Cpu, Element};
 use crate::registry::Kernel;
 use crate::results::{PlanCost, Rejection};
-use crate::timing::Contestants;
+use crate::timing::{Contestants, timed};
+use crate::workload::Admitted;
 
 pub(super) struct CpuRig<'a, T> {
     cpu: &'a Cpu,
@@ -36,16 +37,13 @@ impl<'a, T: Element> CpuRig<'a, T> {
 impl<T: Element> Rig for CpuRig<'_, T> {
     fn prepare(&mut self, kernel: &Kernel) -> Result<Admitted, Rejection> {
         let (trial, executor) = (self.trial, self.cpu.executor());
-        let kernel = kernel.as_cpu().expect("a case has only its device's kernels");
+        let Kernel::Cpu(kernel) = kernel else {
+            unreachable!("a case has only the kernels of its workload and device")
+        };
         let (plan, setup) = self
             .cpu
             .run(kernel.info(), || timed(|| kernel.prepare(trial.matrix(), trial.problem(), executor)))?;
-        let cost = PlanCost {
-            setup_ns: setup.as_nanos() as f64,
-            plan_bytes: plan.bytes(),
-            padding: plan.padding(),
-            choice: Some(plan.info().id()).filter(|id| *id != kernel.info().id()),
-        };
+        let cost: PlanCost = PlanCost::new(setup, plan.bytes(), plan.padding(), [kernel.info(), plan.info()]);
         self.plans.push(plan);
         Ok(Admitted { contestant: self.plans.len() - 1, cost })
     }

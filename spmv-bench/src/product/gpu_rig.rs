@@ -9,11 +9,12 @@ use spmv_gpu::product::Plan;
 use spmv_gpu::{DeviceCsr, DeviceView, DeviceViewMut, Executor, Probe};
 
 use super::apply_in_caller_order;
-use super::rig::{Admitted, Rig, Values, check, timed};
+use super::rig::{Rig, Values, check};
 use crate::device::{Element, Gpu, fill_with_nan, nans};
 use crate::registry::Kernel;
 use crate::results::{PlanCost, Rejection, Transfers};
-use crate::timing::Contestants;
+use crate::timing::{Contestants, timed};
+use crate::workload::Admitted;
 
 pub(super) struct GpuRig<'a, T: Element> {
     executor: &'a Executor,
@@ -49,17 +50,14 @@ impl<'a, T: Element> GpuRig<'a, T> {
 impl<T: Element> Rig for GpuRig<'_, T> {
     fn prepare(&mut self, kernel: &Kernel) -> Result<Admitted, Rejection> {
         let (trial, executor) = (self.trial, self.executor);
-        let kernel = kernel.as_gpu().expect("a case has only its device's kernels");
+        let Kernel::Gpu(kernel) = kernel else {
+            unreachable!("a case has only the kernels of its workload and device")
+        };
         let (plan, setup) = timed(|| {
             let plan = kernel.prepare(&self.matrix, trial.problem(), executor)?;
             executor.synchronize().map(|()| plan)
         })?;
-        let cost = PlanCost {
-            setup_ns: setup.as_nanos() as f64,
-            plan_bytes: plan.bytes(),
-            padding: plan.padding(),
-            choice: Some(plan.info().id()).filter(|id| *id != kernel.info().id()),
-        };
+        let cost: PlanCost = PlanCost::new(setup, plan.bytes(), plan.padding(), [kernel.info(), plan.info()]);
         self.plans.push(plan);
         Ok(Admitted { contestant: self.plans.len() - 1, cost })
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::Context;
 use spmv_core::{Csr, CsrView, Result, Scalar};
 
-use crate::results::{Rejection, Shape};
+use crate::results::{Rejection, Shape, Size};
 use crate::rows::Rows;
 use crate::source::{Source, fingerprint};
 
@@ -32,7 +32,10 @@ impl Matrix {
     pub(crate) fn shape(&self) -> Shape {
         let view: CsrView<'_, f64> = self.double();
         let (rows, cols, nnz): (usize, usize, usize) = (view.rows(), view.cols(), view.nnz());
-        Shape { fingerprint: fingerprint(view), first_row: self.rows.start, rows, cols, nnz }
+        Shape {
+            fingerprint: fingerprint(view),
+            size: Some(Size { first_row: self.rows.start, rows, cols, nnz }),
+        }
     }
 
     pub(crate) fn double(&self) -> CsrView<'_, f64> {

@@ -2,24 +2,25 @@
 
 #[cfg(feature = "cuda")]
 mod caller_order;
-mod case;
 mod cpu_rig;
 #[cfg(feature = "cuda")]
 mod gpu_rig;
 mod matrix;
 mod measure;
+mod model;
 mod records;
 mod rig;
-mod settings;
 mod sweep;
+mod task;
 mod trials;
 mod watched;
 
 #[cfg(feature = "cuda")]
 pub(crate) use caller_order::apply_in_caller_order;
-pub(crate) use case::{Case, cases, devices};
 pub(crate) use matrix::Matrix;
-pub(crate) use measure::{check, lend_plans};
-pub(crate) use records::{Heading, record};
-pub(crate) use settings::settings;
-pub(crate) use watched::Witness;
+pub(crate) use measure::{check_with_other_factors, lend_plans};
+pub(crate) use model::memory;
+pub(crate) use records::record;
+pub(crate) use task::tasks;
+
+pub(crate) type Case<'a> = crate::workload::Case<'a, crate::results::Product>;

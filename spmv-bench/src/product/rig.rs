@@ -5,24 +5,17 @@ use std::time::Duration;
 use spmv_core::product::Trial;
 use spmv_core::{Dense, Result};
 
-use super::case::Case;
+use super::Case;
 use super::cpu_rig::CpuRig;
 use super::watched::Watched;
 use crate::device::{Device, Element};
 use crate::registry::Kernel;
-use crate::results::{PlanCost, Rejection, Transfers};
+use crate::results::{Rejection, Transfers};
 use crate::statistics::median;
 use crate::timing::Contestants;
+use crate::workload::Admitted;
 
 const REFRESHES: usize = 5;
-
-/// A kernel that is prepared, and has given the right result.
-#[derive(Clone)]
-pub(super) struct Admitted {
-    /// Its number among the rig's contestants.
-    pub(super) contestant: usize,
-    pub(super) cost: PlanCost,
-}
 
 /// What a plan can be given in place of its values.
 #[derive(Clone, Copy)]
@@ -76,10 +69,7 @@ pub(super) fn rig<'a, T: Element>(
         #[cfg(feature = "cuda")]
         Device::Gpu(gpu) => Box::new(super::gpu_rig::GpuRig::new(gpu, trial, y, cold)?),
     };
-    Ok(match case.witness {
-        Some(witness) => Box::new(Watched::new(rig, case.device, witness)),
-        None => rig,
-    })
+    Ok(Box::new(Watched::new(rig, case.watch())))
 }
 
 pub(super) fn check<T: Element>(trial: &Trial<'_, T>, values: Values, y: &Dense<T>) -> Result<(), Rejection> {
@@ -89,10 +79,4 @@ pub(super) fn check<T: Element>(trial: &Trial<'_, T>, values: Values, y: &Dense<
     let kept = |&before: &T| if trial.beta() == T::ZERO { T::ZERO } else { trial.beta() * before };
     let is_right: bool = trial.initial_y()?.as_slice().iter().map(kept).eq(y.as_slice().iter().copied());
     is_right.then_some(()).ok_or_else(|| Rejection::Wrong("old values remain after a refresh".into()))
-}
-
-/// The result of `work`, and its time by the host's clock.
-pub(super) fn timed<R>(work: impl FnOnce() -> Result<R>) -> Result<(R, Duration)> {
-    let start = std::time::Instant::now();
-    Ok((work()?, start.elapsed()))
 }

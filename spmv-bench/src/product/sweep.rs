@@ -3,13 +3,14 @@
 use spmv_core::generate::Generator;
 use spmv_core::{KernelInfo, RowStatistics};
 
-use super::case::Case;
+use super::Case;
 use super::matrix::Matrix;
 use super::measure::{check, require_entries};
-use super::trials::{Each, Exact, with_trials};
+use super::trials::{Exact, with_trials};
 use crate::registry::Kernel;
 use crate::results::{Glance, Rejection};
 use crate::timing::glance;
+use crate::workload::Each;
 
 /// A kernel is swept no further if, as it comes, a call takes this long and this many times the fastest one's.
 const HOPELESS_NS: f64 = 20e6;
@@ -89,7 +90,7 @@ fn glance_at(case: &Case<'_>, matrix: &Matrix) -> Each<Glance> {
 
 /// The row lengths of `op(A)`. If its transpose does not fit, the trials say so.
 fn operator_rows(case: &Case<'_>, matrix: &Matrix) -> RowStatistics {
-    let transpose = case.problem.is_transposed().then(|| matrix.double().transpose().ok()).flatten();
+    let transpose = case.task.transpose.then(|| matrix.double().transpose().ok()).flatten();
     RowStatistics::of(transpose.as_ref().map_or(matrix.double(), Into::into))
 }
 

@@ -1,20 +1,16 @@
 //! Takes a case's kernels through the trials that they must pass before they are timed.
 
-use std::collections::BTreeMap;
+use spmv_core::product::{Problem, Trial};
+use spmv_core::{CsrView, Dense, RowStatistics, Scalar};
 
-use spmv_core::product::Trial;
-use spmv_core::{CsrView, Dense, Precision, RowStatistics, Scalar};
-
-use super::case::Case;
+use super::Case;
 use super::matrix::Matrix;
-use super::rig::{Admitted, Rig, rig};
+use super::rig::{Rig, rig};
 use crate::device::Element;
 use crate::machine::free_memory;
 use crate::registry::Kernel;
 use crate::results::Rejection;
-
-/// One value, or the reason for its lack, for each kernel of a case.
-pub(super) type Each<V> = Vec<Result<V, Rejection>>;
+use crate::workload::{Admitted, Each};
 
 /// When the exact trial runs. The rounded one always does.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,14 +29,9 @@ pub(super) struct Entrance<'a> {
 }
 
 impl Entrance<'_> {
-    /// Prepares and verifies each kernel, and keeps all their plans in the rig. Rivals go first, so that a lack
-    /// of memory never leaves us a weaker one.
+    /// Prepares and verifies each kernel, and keeps all their plans in the rig.
     pub(super) fn admit_all(&mut self) -> Each<Admitted> {
-        let mut order: Vec<usize> = (0..self.kernels.len()).collect();
-        order.sort_by_key(|&kernel| !self.kernels[kernel].info().is_rival());
-        let admitted: BTreeMap<usize, Result<Admitted, Rejection>> =
-            order.into_iter().map(|kernel| (kernel, self.admit(kernel))).collect();
-        admitted.into_values().collect()
+        Admitted::rivals_first(self.kernels, |kernel| self.admit(kernel))
     }
 
     /// Prepares and verifies each kernel, and drops its plan after `work`, so that memory holds one at a time.
@@ -76,11 +67,9 @@ pub(super) fn with_trials<V>(
         return Vec::new();
     }
     let mut verdicts: Each<()> = vec![Ok(()); case.kernels.len()];
-    let finished = match case.precision {
-        Precision::F32 => {
-            matrix.single().and_then(|matrix| run_trials(case, matrix, exact, &mut verdicts, finish))
-        }
-        _ => run_trials(case, matrix.double(), exact, &mut verdicts, finish),
+    let finished = match case.task.is_single() {
+        true => matrix.single().and_then(|matrix| run_trials(case, matrix, exact, &mut verdicts, finish)),
+        false => run_trials(case, matrix.double(), exact, &mut verdicts, finish),
     };
     // What stops the whole case must not hide a kernel already found wrong.
     finished.unwrap_or_else(|rejection| {
@@ -96,20 +85,20 @@ fn run_trials<T: Element, V>(
     finish: impl FnOnce(Entrance<'_>) -> Result<Each<V>, Rejection>,
 ) -> Result<Each<V>, Rejection> {
     let (alpha, beta, kernels) =
-        (T::from_f64(case.setting.alpha), T::from_f64(case.setting.beta), &case.kernels[..]);
+        (T::from_f64(case.task.alpha), T::from_f64(case.task.beta), &case.kernels[..]);
+    let problem: Problem = case.task.problem();
     // With several kernels to check, the reference is worth keeping, if memory is plentiful.
     let room = || if kernels.len() > 1 { free_memory() / 4 } else { 0 };
     // The exact trial goes first, so that loading libraries and modules is not in the set-up times kept.
-    if exact == Exact::Always
-        || exact == Exact::ForLongRows && could_hide_a_term(matrix, case.problem.is_transposed())
+    if exact == Exact::Always || exact == Exact::ForLongRows && could_hide_a_term(matrix, case.task.transpose)
     {
-        let mut trial = Trial::exact(matrix, &case.problem, alpha, beta)?;
+        let mut trial = Trial::exact(matrix, &problem, alpha, beta)?;
         trial.keep_reference(room())?;
         let mut y: Dense<T> = trial.initial_y()?;
         Entrance { rig: &mut *rig(case, &trial, &mut y, false)?, kernels, verdicts }
             .one_by_one(|_, _| Ok(()));
     }
-    let mut trial = Trial::rounded(matrix, &case.problem, alpha, beta)?;
+    let mut trial = Trial::rounded(matrix, &problem, alpha, beta)?;
     trial.keep_reference(room())?;
     let mut y: Dense<T> = trial.initial_y()?;
     finish(Entrance { rig: &mut *rig(case, &trial, &mut y, case.modes.cold)?, kernels, verdicts })

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 
 use super::overview::{Case, Overview};
-use crate::results::{Measurement, Record, Rejection, Shape};
+use crate::results::{Batching, Measurement, Phase, Product, Record, Rejection, Size, Tracking, name_of};
 use crate::statistics::{Estimate, Payback, Standings, Timed, break_even};
 
 /// Text that a spreadsheet must not take for a formula. It gets an apostrophe first, as does text that starts
@@ -26,7 +26,7 @@ impl Serialize for Text<'_> {
 
 #[derive(Default, Serialize)]
 struct Row<'a> {
-    workload: Text<'a>,
+    workload: String,
     suite: Text<'a>,
     input: Text<'a>,
     fingerprint: Text<'a>,
@@ -35,17 +35,23 @@ struct Row<'a> {
     rows: Option<usize>,
     cols: Option<usize>,
     nnz: Option<usize>,
-    k: usize,
+    k: Option<usize>,
     precision: Text<'a>,
     device: Text<'a>,
     threads: Option<usize>,
     isa: Text<'a>,
     x_layout: Text<'a>,
     y_layout: Text<'a>,
-    transpose: bool,
-    alpha: f64,
-    beta: f64,
+    transpose: Option<bool>,
+    alpha: Option<f64>,
+    beta: Option<f64>,
     cache: Text<'a>,
+    batches: Option<usize>,
+    window: Option<usize>,
+    last_percent: Option<f64>,
+    particles: Option<usize>,
+    steps: Option<u32>,
+    phase: Option<Phase>,
     kernel: Text<'a>,
     choice: Text<'a>,
     family: Text<'a>,
@@ -55,6 +61,9 @@ struct Row<'a> {
     reason: Text<'a>,
     median_ns: Option<f64>,
     gflops: Option<f64>,
+    items_per_second: Option<f64>,
+    add_back: Option<usize>,
+    copy_ns: Option<f64>,
     bandwidth_share: Option<f64>,
     fits_in_cache: Option<bool>,
     setup_ns: Option<f64>,
@@ -94,8 +103,15 @@ pub(super) fn write(out: &mut dyn Write, overview: &Overview<'_>) -> Result<()> 
 
 fn row<'a>(case: &Case<'a>, record: &'a Record) -> Row<'a> {
     let Record { input, setting, kernel, .. } = record;
-    let (shape, measured): (Option<&Shape>, Option<&Measurement>) =
-        (input.shape.as_ref(), record.measurement());
+    let (shape, measured): (Option<Size>, Option<&Measurement>) = (input.size(), record.measurement());
+    let (product, tracking): (Option<&Product>, Option<Tracking>) =
+        (setting.task.product(), setting.task.tracking());
+    let (batches, window, last_percent): (Option<usize>, Option<usize>, Option<f64>) =
+        match setting.task.batching() {
+            Some(Batching::Stream { batches, window }) => (Some(batches), window, None),
+            Some(Batching::Last { last_percent }) => (None, None, Some(last_percent)),
+            None => (None, None, None),
+        };
     let place: Option<(Timed<'a>, Estimate)> =
         case.standings.as_ref().and_then(|standings| standings.place_of(record));
     let standings: Option<&Standings<'a>> = place.and(case.standings.as_ref());
@@ -103,7 +119,7 @@ fn row<'a>(case: &Case<'a>, record: &'a Record) -> Row<'a> {
     let is_reference = |timed: Timed<'a>| standings.is_some_and(|standings| standings.reference.is(timed));
     let optional = |text: Option<&'a str>| Text(text.unwrap_or_default());
     Row {
-        workload: Text(&setting.workload),
+        workload: name_of(&setting.task.workload()),
         suite: optional(input.suite.as_deref()),
         input: Text(&input.name),
         fingerprint: optional(input.fingerprint()),
@@ -112,17 +128,23 @@ fn row<'a>(case: &Case<'a>, record: &'a Record) -> Row<'a> {
         rows: shape.map(|shape| shape.rows),
         cols: shape.map(|shape| shape.cols),
         nnz: shape.map(|shape| shape.nnz),
-        k: setting.k,
-        precision: Text(&setting.precision),
+        k: product.map(|product| product.k),
+        precision: optional(product.map(|product| &*product.precision)),
         device: Text(&setting.device),
         threads: setting.threads,
         isa: optional(setting.isa.as_deref()),
-        x_layout: Text(&setting.x_layout),
-        y_layout: Text(&setting.y_layout),
-        transpose: setting.transpose,
-        alpha: setting.alpha,
-        beta: setting.beta,
-        cache: Text(&setting.cache),
+        x_layout: optional(product.map(|product| &*product.x_layout)),
+        y_layout: optional(product.map(|product| &*product.y_layout)),
+        transpose: product.map(|product| product.transpose),
+        alpha: product.map(|product| product.alpha),
+        beta: product.map(|product| product.beta),
+        cache: optional(product.map(|product| &*product.cache)),
+        batches,
+        window,
+        last_percent,
+        particles: tracking.map(|tracking| tracking.particles),
+        steps: tracking.map(|tracking| tracking.steps),
+        phase: tracking.map(|tracking| tracking.phase),
         kernel: Text(&kernel.id),
         choice: optional(measured.and_then(|measured| measured.cost.choice.as_deref())),
         family: Text(&kernel.family),
@@ -131,12 +153,17 @@ fn row<'a>(case: &Case<'a>, record: &'a Record) -> Row<'a> {
         status: record.rejection().map_or("ok", Rejection::status),
         reason: optional(record.rejection().map(Rejection::reason)),
         median_ns: measured.map(|measured| measured.median_ns),
-        gflops: measured.map(Measurement::gigaflops),
+        gflops: product.and(measured).map(Measurement::rate),
+        items_per_second: measured
+            .filter(|_| product.is_none())
+            .map(|measured| measured.rate() * measured.work.amount.unit().1),
+        add_back: measured.and_then(|measured| measured.details.add_back),
+        copy_ns: measured.and_then(|measured| measured.details.copy_ns),
         bandwidth_share: measured.map(Measurement::bandwidth_share),
         fits_in_cache: measured.map(Measurement::fits_in_cache),
         setup_ns: measured.map(|measured| measured.cost.setup_ns),
         plan_bytes: measured.map(|measured| measured.cost.plan_bytes),
-        refresh_ns: measured.and_then(|measured| measured.refresh_ns),
+        refresh_ns: measured.and_then(|measured| measured.details.refresh_ns),
         break_even_calls: if let Some(Payback::After(calls)) = payback { Some(calls) } else { None },
         reference: optional(standings.map(|standings| standings.reference.id())),
         reference_kind: standings.map(|standings| standings.basis.words()),

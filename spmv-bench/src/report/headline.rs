@@ -6,17 +6,9 @@ use super::{units, words};
 use crate::results::{Record, Rejection};
 use crate::statistics::{Estimate, Standings, Timed};
 
-pub(super) const TITLES: [&str; 9] = [
-    "Matrix",
-    "Case",
-    "Fastest kernel",
-    ">Time",
-    ">Speed-up",
-    ">95 % interval",
-    "Verdict",
-    "Over",
-    "Tied with",
-];
+/// After that of the input.
+const TITLES: [&str; 8] =
+    ["Case", "Fastest kernel", ">Time", ">Speed-up", ">95 % interval", "Verdict", "Over", "Tied with"];
 
 pub(super) struct Headline<'a> {
     pub(super) winner: Timed<'a>,
@@ -79,7 +71,9 @@ pub(super) fn no_winner(case: &Case<'_>) -> &'static str {
 
 /// The first `most` cases, and a sentence on the rest if there are more.
 pub(super) fn table(overview: &Overview<'_>, most: usize) -> (Table, Option<String>) {
-    let mut table: Table = Table::new(&TITLES);
+    let noun: &str = overview.nouns().0;
+    let first: String = noun[..1].to_uppercase() + &noun[1..];
+    let mut table: Table = Table::new(&[&[first.as_str()], &TITLES[..]].concat());
     let mut cases = overview.cases().filter(|(_, case)| !case.is_repeated);
     for (matrix, case) in cases.by_ref().take(most) {
         let rest: Vec<String> = case
@@ -87,7 +81,7 @@ pub(super) fn table(overview: &Overview<'_>, most: usize) -> (Table, Option<Stri
             .as_ref()
             .map_or_else(|| vec![no_winner(case).into()], |standings| Headline::new(standings).cells());
         let cells = [overview.matrices[matrix].label.clone(), overview.title(case)].into_iter().chain(rest);
-        table.add(cells.chain(std::iter::repeat(String::new())).take(TITLES.len()));
+        table.add(cells.chain(std::iter::repeat(String::new())).take(1 + TITLES.len()));
     }
     let more: Option<usize> = Some(cases.count()).filter(|&more| more > 0);
     (

@@ -6,7 +6,7 @@ use super::units;
 use crate::keyed::distinct;
 use crate::statistics::{Basis, Duel, Estimate, Standings, Timed, geometric_mean};
 
-pub(super) const CAPTION: &str = "Geometric mean of the speed-up of our fastest kernel on each matrix";
+pub(super) const CAPTION: &str = "Geometric mean of the speed-up of our fastest kernel on each input";
 pub(super) const TITLES: [&str; 6] =
     [">Geometric mean", ">95 % interval", "Verdict", ">Cases", ">Worst", "Worst case"];
 

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::words::{self, plain};
 use crate::keyed::{distinct, grouped};
 use crate::machine::Machine;
-use crate::results::{CaseKey, Entrant, Input, Point, Record, Rejection, Results, RunRecord, Setting};
+use crate::results::{
+    CaseKey, Entrant, Input, Point, Record, Rejection, Results, RunRecord, Setting, Workload,
+};
 use crate::statistics::{Reference, Standings};
 
 /// From this many matrices on, they are sorted by name, so that one can be found.
@@ -95,7 +97,9 @@ impl<'a> Overview<'a> {
             }
         };
         let cases = grouped(&results.cases.results, |record| record.case_key()).into_iter().map(case);
-        let of_matrix = |case: &Case<'a>| (&case.records[0].input.name, &case.records[0].input.shape);
+        let of_matrix = |case: &Case<'a>| {
+            (&case.records[0].input.name, &case.records[0].input.shape, case.setting().task.workload())
+        };
         let mut matrices: Vec<Matrix<'a>> = grouped(cases, of_matrix).into_iter().map(Matrix::new).collect();
         label(&mut matrices);
         if matrices.len() >= SORTED_FROM {
@@ -133,6 +137,20 @@ impl<'a> Overview<'a> {
         plain(&parts.join(", "))
     }
 
+    /// The workloads that it has.
+    pub(super) fn workloads(&self) -> Vec<Workload> {
+        distinct(self.matrices.iter().map(Matrix::workload), |&workload| workload)
+    }
+
+    /// What its inputs are called, as one and as several.
+    pub(super) fn nouns(&self) -> (&'static str, &'static str) {
+        match self.workloads()[..] {
+            [] => words::nouns(Workload::Product),
+            [only] => words::nouns(only),
+            _ => ("input", "inputs"),
+        }
+    }
+
     /// Each kind of machine in a line.
     pub(super) fn machine_lines(&self) -> Vec<String> {
         let number = |kind: usize| {
@@ -147,6 +165,10 @@ impl<'a> Overview<'a> {
 }
 
 impl<'a> Matrix<'a> {
+    pub(super) fn workload(&self) -> Workload {
+        self.cases[0].setting().task.workload()
+    }
+
     /// The cases that count, in sets that ran on one host with one build and whose settings `level` makes equal.
     pub(super) fn along(&self, level: impl Fn(&mut Setting)) -> Vec<Vec<&Case<'a>>> {
         let counted = self.cases.iter().filter(|case| !case.is_repeated && case.standings.is_some());

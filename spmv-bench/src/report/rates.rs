@@ -9,7 +9,7 @@ pub(super) struct Line<'a> {
     /// Over the reference. `None` if it is not ranked.
     pub(super) speed_up: Option<Estimate>,
     pub(super) is_reference: bool,
-    pub(super) break_even: String,
+    break_even: String,
 }
 
 /// The kernels that have a time: the fastest first, and the unranked last.
@@ -49,8 +49,32 @@ impl Line<'_> {
         }
     }
 
-    pub(super) fn refresh(&self) -> Option<String> {
-        let Measurement { refresh_ns, median_ns, .. } = self.timed.measurement;
-        refresh_ns.map(|time| format!("{} = {:.1} calls", units::time(time), time / median_ns))
+    /// Each figure's title and text: what a call gives, and then what the kernel costs. `traffic` goes after the rate.
+    pub(super) fn figures(&self, traffic: (&'static str, String)) -> Vec<(&'static str, String)> {
+        let measurement @ Measurement { median_ns, cost, work, details, .. } = self.timed.measurement;
+        let is_product: bool = self.timed.record.setting.task.product().is_some();
+        let mut figures: Vec<(&'static str, String)> = vec![
+            ("Time", units::time(*median_ns)),
+            (work.amount.unit().0, units::number(measurement.rate())),
+            traffic,
+        ];
+        figures.extend(details.add_back.map(|count| ("Add-back", units::count(count))));
+        figures.extend(details.copy_ns.map(|copy| ("In copies", units::ratio(median_ns / copy))));
+        figures.push(("Set-up", units::time(cost.setup_ns)));
+        figures.push((if is_product { "Plan" } else { "Memory" }, units::bytes(cost.plan_bytes)));
+        figures.extend(is_product.then(|| ("Breaks even", self.break_even.clone())));
+        let refresh =
+            |time: f64| ("Refresh", format!("{} = {:.1} calls", units::time(time), time / median_ns));
+        figures.extend(details.refresh_ns.map(refresh));
+        figures
+    }
+
+    /// As `gpu-merge: sort 80 µs, copy 200 µs`.
+    pub(super) fn phases(&self) -> Option<String> {
+        let phases = self.timed.measurement.details.phase_times.iter();
+        let phases: Vec<String> =
+            phases.map(|phase| format!("{} {}", phase.name, units::time(phase.ns))).collect();
+        (!phases.is_empty())
+            .then(|| words::plain(&format!("Phases of {}: {}", self.timed.id(), phases.join(", "))))
     }
 }

@@ -53,7 +53,7 @@ impl Trouble {
         let place: String = match (&matrices[..], &cases[..]) {
             ([matrix], [case]) => format!("{matrix} ({case})"),
             ([matrix], _) => format!("{matrix} ({} cases)", cases.len()),
-            _ => units::counted(matrices.len(), "matrix", "matrices"),
+            _ => units::counted(matrices.len(), overview.nouns().0, overview.nouns().1),
         };
         let is_loaded: bool = overview.matrices[matrix].input.shape.is_some();
         let is_example: bool = lacks.iter().any(|lack| lack.rejection != rejection);
@@ -191,7 +191,11 @@ fn notes(overview: &Overview<'_>) -> Vec<&'static str> {
             "MKL runs its generic code on a processor that is not Intel's; expect smaller ratios on one that is.",
         ),
         (
-            timed().any(|(record, machine)| record.kernel.serial && !machine.rivals.contains_key("mkl")),
+            timed().any(|(record, machine)| {
+                record.kernel.serial
+                    && record.setting.task.product().is_some()
+                    && !machine.rivals.contains_key("mkl")
+            }),
             "The CPU rivals in this build are serial, so there is a best rival at one thread only. \
              For a threaded one, run `ci/setup mkl` and add `--features mkl`.",
         ),

@@ -2,8 +2,8 @@
 
 use super::units;
 use crate::machine::Machine;
-use crate::results::{Input, Measurement, Setting};
-use crate::statistics::Payback;
+use crate::results::{Batching, Input, Measurement, Phase, Setting, Task, Tracking, Workload};
+use crate::statistics::{Payback, Timed};
 
 /// A user's text, with any character that could steer a terminal or reorder a line written as an escape.
 pub(crate) fn plain(text: &str) -> String {
@@ -26,11 +26,42 @@ pub(super) fn machine(machine: &Machine) -> String {
 
 /// As `k = 8`, `f64`, `2 threads` and `cold`. What is usual on `machine` is left out.
 pub(super) fn setting(setting: &Setting, machine: &Machine) -> Vec<String> {
-    let mut parts: Vec<String> =
-        vec![format!("k = {}", setting.k), setting.precision.clone(), device(setting)];
+    let mut parts: Vec<String> = task(&setting.task);
+    parts.push(device(setting));
     parts.extend(setting.isa.clone().filter(|isa| *isa != machine.isa));
-    parts.extend(setting.departures());
+    parts.extend(setting.task.departures());
     parts
+}
+
+/// First comes the part that a chart's axis stands for.
+pub(super) fn task(task: &Task) -> Vec<String> {
+    match *task {
+        Task::Product(ref product) => vec![format!("k = {}", product.k), product.precision.clone()],
+        Task::Graph(Batching::Stream { batches, window }) => {
+            let window: Option<String> = window.map(|window| format!("a window of {}", units::count(window)));
+            [units::counted(batches, "batch", "batches")].into_iter().chain(window).collect()
+        }
+        Task::Graph(Batching::Last { last_percent }) => vec![format!("the last {last_percent} %")],
+        Task::Particles(Tracking { particles, steps, phase }) => {
+            let steps: String = units::counted(steps as usize, "step", "steps");
+            let phase: String = match phase {
+                Phase::Step => steps,
+                Phase::Partition => format!("a partition after {steps}"),
+                Phase::Both => format!("{steps} with partitions"),
+                Phase::Transfer => "upload and download".into(),
+            };
+            vec![units::counted(particles, "particle", "particles"), phase]
+        }
+    }
+}
+
+/// What a workload's input is called, as one and as several.
+pub(super) fn nouns(workload: Workload) -> (&'static str, &'static str) {
+    match workload {
+        Workload::Product => ("matrix", "matrices"),
+        Workload::Graph => ("graph", "graphs"),
+        Workload::Particles => ("slab", "slabs"),
+    }
 }
 
 pub(super) fn device(setting: &Setting) -> String {
@@ -38,8 +69,17 @@ pub(super) fn device(setting: &Setting) -> String {
 }
 
 /// As `400 x 400, 1,920 entries`.
-pub(super) fn size(input: &Input) -> String {
-    let Some(shape) = &input.shape else { return "not loaded".into() };
+pub(super) fn size(input: &Input, workload: Workload) -> String {
+    let Some(shape) = input.size() else {
+        return if input.shape.is_some() { "72 MeV protons" } else { "not loaded" }.into();
+    };
+    if workload == Workload::Graph {
+        return format!(
+            "{}, {}",
+            units::counted(shape.rows, "vertex", "vertices"),
+            units::counted(shape.nnz, "edge", "edges")
+        );
+    }
     let from: String = if shape.first_row > 0 {
         format!(" from row {}", units::count(shape.first_row))
     } else {
@@ -54,11 +94,11 @@ pub(super) fn size(input: &Input) -> String {
 }
 
 /// What a case's times should be read against.
-pub(super) fn context(measurement: &Measurement) -> String {
-    let Measurement { work, limits, transfers, .. } = measurement;
+pub(super) fn context(Timed { record, measurement }: Timed<'_>) -> String {
+    let Measurement { work, limits, details, .. } = measurement;
     let mut facts: Vec<String> =
         vec![format!("memory reads at {} GB/s", units::number(limits.read_bandwidth / 1e9))];
-    if work.touched_bytes < work.compulsory_bytes / 2 {
+    if record.setting.task.product().is_some() && work.touched_bytes < work.compulsory_bytes / 2 {
         let needed: String = units::bytes(work.touched_bytes as usize);
         facts.push(format!("the traffic model counts every row and column, but only {needed} are needed"));
     }
@@ -66,7 +106,7 @@ pub(super) fn context(measurement: &Measurement) -> String {
         facts.push("the case fits in the last-level cache".into());
     }
     facts.extend(limits.launch_ns.map(|launch| format!("an empty launch takes {}", units::time(launch))));
-    facts.extend(transfers.map(|transfers| {
+    facts.extend(details.transfers.map(|transfers| {
         let [matrix, x, y] = [transfers.matrix_ns, transfers.x_ns, transfers.y_ns].map(units::time);
         format!("copying A takes {matrix}, X {x} and Y {y}")
     }));

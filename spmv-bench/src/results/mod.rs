@@ -2,20 +2,24 @@
 
 mod folder;
 mod journal;
+mod measurement;
 mod portrait;
 mod read;
 mod record;
 mod run;
+mod setting;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) use folder::{EXPORT, FILE_NAME, Folder, Purpose};
 pub(crate) use journal::Journal;
+pub(crate) use measurement::*;
 pub(crate) use portrait::{Bin, Portrait, RowLengths};
 pub(crate) use read::read;
 pub(crate) use record::*;
 pub(crate) use run::{Identity, RunRecord};
 use serde::{Deserialize, Serialize};
+pub(crate) use setting::*;
 
 use crate::keyed::{distinct, grouped};
 use crate::machine::Machine;

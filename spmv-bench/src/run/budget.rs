@@ -6,9 +6,9 @@ use spmv_core::Extent;
 use super::{Job, Run};
 use crate::device::{Cpu, Device};
 use crate::machine::free_memory;
-use crate::product::Case;
 use crate::report::units;
 use crate::results::Rejection;
+use crate::workload::Case;
 
 /// The executable, its libraries, and criterion's analysis.
 const PROCESS_BYTES: f64 = 100e6;

@@ -57,7 +57,7 @@ impl Crew {
         &mut self,
         source: &Source,
         progress: &Progress,
-    ) -> Result<Result<(Shape, Portrait), Rejection>> {
+    ) -> Result<Result<(Shape, Option<Portrait>), Rejection>> {
         Ok(match self.ask(&Order::Load(source.clone()), progress)? {
             Ok(Reply::Loaded(shape, portrait)) => Ok((shape, portrait)),
             Ok(Reply::Unloadable(cause)) => Err(Rejection::Failed(cause)),
@@ -77,7 +77,7 @@ impl Crew {
     ) -> Result<Result<Cases, Rejection>> {
         loop {
             if self.worker.is_none() {
-                let is_same = |(shape, _): (Shape, Portrait)| {
+                let is_same = |(shape, _): (Shape, Option<Portrait>)| {
                     let is_same: bool = assignment.heading.input.shape == Some(shape);
                     is_same
                         .then_some(())
@@ -90,7 +90,7 @@ impl Crew {
             }
             begin()?;
             let may_retry: bool = assignment.barred.len() < assignment.kernels.len() + SPARE_ATTEMPTS;
-            match self.ask(&Order::Measure(assignment.clone()), progress)? {
+            match self.ask(&Order::Measure(assignment.clone().into()), progress)? {
                 Ok(Reply::Measured(case)) => return Ok(Ok(case)),
                 Ok(_) => unreachable!("each order has its own reply"),
                 Err(Death { kernel: Some(kernel), cause })

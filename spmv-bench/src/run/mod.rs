@@ -23,12 +23,11 @@ pub(crate) use worker::{is_worker, serve};
 use crate::criterion_pages;
 use crate::device::Device;
 use crate::options::{Modes, Selection};
-use crate::product::{self, Case};
 use crate::registry::{Kernel, Registry};
-use crate::rows::Rows;
 use crate::shard::Shard;
 use crate::source::Source;
 use crate::timing::CriterionDriver;
+use crate::workload::{self, Case, Loading};
 
 /// A selection, resolved against the registry and the machine.
 pub(crate) struct Run<'a> {
@@ -50,7 +49,7 @@ pub(crate) struct Front {
 /// One matrix's cases, each with the name of its criterion group.
 pub(crate) struct Job<'a> {
     source: Source,
-    rows: Rows,
+    loading: Loading,
     cases: Vec<(String, Case<'a>)>,
 }
 
@@ -69,13 +68,13 @@ fn benchmark_id(group: &str, kernel: &Kernel) -> String {
 
 impl<'a> Run<'a> {
     pub(crate) fn new(registry: &Registry, selection: &'a Selection) -> Result<Self> {
-        let kernels: Vec<Kernel> = registry.select(&selection.kernels)?;
-        Ok(Self { selection, devices: product::devices(selection, &kernels)?, kernels })
+        let kernels: Vec<Kernel> = registry.select(selection.workload, &selection.kernels)?;
+        Ok(Self { selection, devices: workload::devices(selection, &kernels)?, kernels })
     }
 
     /// The cases that every matrix gets.
     fn cases(&self, modes: Modes) -> Result<Vec<Case<'_>>> {
-        product::cases(self.selection, modes, &self.kernels, &self.devices)
+        workload::cases(self.selection, modes, &self.kernels, &self.devices)
     }
 
     /// The work on each matrix that has any, keeping the benchmarks whose ids `is_wanted` accepts. No matrix is
@@ -85,10 +84,10 @@ impl<'a> Run<'a> {
         let names: Vec<String> = criterion_pages::matrix_names(&sources);
         let mut jobs: Vec<Job<'_>> = Vec::new();
         for (source, name) in Shard::of(self.selection.shard, sources.into_iter().zip(names)) {
-            let mut job = Job { source, rows: self.selection.rows()?, cases: Vec::new() };
+            let mut job = Job { source, loading: self.selection.loading()?, cases: Vec::new() };
             for mut case in cases.iter().cloned() {
                 let group: String =
-                    criterion_pages::group_name(&name, &(case.setting.label() + &job.rows.label()));
+                    criterion_pages::group_name(&name, &(case.setting().label() + &job.loading.label()));
                 case.kernels.retain(|kernel| is_wanted(&benchmark_id(&group, kernel)));
                 job.cases.extend((!case.kernels.is_empty()).then_some((group, case)));
             }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Machine;
-use crate::product::Heading;
 use crate::results::{Cases, Portrait, Shape};
 use crate::source::Source;
+use crate::workload::Heading;
 
 /// Set in the worker's environment.
 pub(super) const AS_WORKER: &str = "SPMV_AS_WORKER";
@@ -17,15 +17,13 @@ pub(super) enum Order {
     Describe,
     /// In place of the matrix that it has.
     Load(Source),
-    Measure(Assignment),
+    Measure(Box<Assignment>),
 }
 
 /// One case on the loaded matrix.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Assignment {
     pub(super) heading: Heading,
-    /// The label of its setting.
-    pub(super) setting: String,
     pub(super) kernels: Vec<String>,
     /// The kernels that ended earlier attempts, and how.
     pub(super) barred: BTreeMap<String, String>,
@@ -34,7 +32,7 @@ pub(super) struct Assignment {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Reply {
     Described(Box<Machine>),
-    Loaded(Shape, Portrait),
+    Loaded(Shape, Option<Portrait>),
     Unloadable(String),
     Measured(Cases),
 }

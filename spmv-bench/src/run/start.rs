@@ -36,12 +36,12 @@ pub(super) fn describe(
     front: &Front,
     build: &str,
 ) -> Result<RunRecord> {
-    let settings: Vec<String> = run.cases(timing.modes)?.iter().map(|case| case.setting.label()).collect();
+    let settings: Vec<String> = run.cases(timing.modes)?.iter().map(|case| case.setting().label()).collect();
     let kernels: Vec<String> = run.kernels.iter().map(|kernel| kernel.info().id()).collect();
     let flags: [(&str, String); 8] = [
         ("the cases", settings.join(" ")),
         ("--kernels", kernels.join(",")),
-        ("--rows", format!("{:?}", run.selection.rows()?)),
+        ("--rows, --edges or --seed", format!("{:?}", run.selection.loading()?)),
         ("--rounds", timing.modes.rounds.to_string()),
         ("--rounds-only", timing.rounds_only.to_string()),
         ("--sweep", timing.modes.sweep.to_string()),

@@ -15,10 +15,10 @@ use super::{Front, Job, Run, start};
 use crate::exit::Exit;
 use crate::options::Timing;
 use crate::process::{catch_interrupts, is_interrupted};
-use crate::product::{Case, Heading};
 use crate::results::{
-    Cases, Entrant, Folder, Journal, Portrait, Purpose, Rejection, Results, RunRecord, Shape,
+    Cases, Entrant, Folder, Journal, Portrait, Purpose, Rejection, Results, RunRecord, Shape, Size,
 };
+use crate::workload::{Case, Heading};
 use crate::{criterion_pages, report};
 
 struct Supervisor<'a> {
@@ -87,7 +87,7 @@ fn drop_finished(jobs: &mut Vec<Job<'_>>, results: &Results) {
         .map(|record| (record.input.name.as_str(), record.setting.label()))
         .collect();
     jobs.retain_mut(|Job { source, cases, .. }| {
-        cases.retain(|(_, case)| !finished.contains(&(source.text(), case.setting.label())));
+        cases.retain(|(_, case)| !finished.contains(&(source.text(), case.setting().label())));
         !cases.is_empty()
     });
 }
@@ -119,7 +119,7 @@ impl Supervisor<'_> {
         &mut self,
         job: &Job<'_>,
         (extent, peak): (Extent, Extent),
-    ) -> Result<Result<(Shape, Portrait), Rejection>> {
+    ) -> Result<Result<(Shape, Option<Portrait>), Rejection>> {
         if let Err(rejection) = self.budget.admit_matrix(job, extent, peak) {
             return Ok(Err(rejection));
         }
@@ -130,7 +130,7 @@ impl Supervisor<'_> {
 
     fn do_job(&mut self, job: &Job<'_>, extents: (Extent, Extent)) -> Result<()> {
         self.progress.begin(&format!("loading {}", job.source.text()));
-        let loaded: Result<(Shape, Portrait), Rejection> = self.load(job, extents)?;
+        let loaded: Result<(Shape, Option<Portrait>), Rejection> = self.load(job, extents)?;
         match &loaded {
             Err(Rejection::Skipped(reason)) => {
                 self.progress.say(&format!("error: {}: {reason}", job.source.text()))
@@ -142,7 +142,8 @@ impl Supervisor<'_> {
         }
         for (group, case) in job.cases.iter().take_while(|_| !is_interrupted()) {
             let input = job.source.input(loaded.as_ref().ok().map(|(shape, _)| shape.clone()));
-            let heading: Heading = Heading { run: self.run_id.clone(), group: group.clone(), input };
+            let heading: Heading =
+                Heading { run: self.run_id.clone(), group: group.clone(), input, setting: case.setting() };
             let finished: Cases = match &loaded {
                 Err(rejection) => heading.reject(case, rejection),
                 Ok((shape, portrait)) => {
@@ -150,7 +151,9 @@ impl Supervisor<'_> {
                         Err(_) if is_interrupted() => break,
                         outcome => outcome.unwrap_or_else(|rejection| heading.reject(case, &rejection)),
                     };
-                    finished.matrices.insert(shape.fingerprint.clone(), portrait.clone());
+                    finished
+                        .matrices
+                        .extend(portrait.clone().map(|portrait| (shape.fingerprint.clone(), portrait)));
                     finished
                 }
             };
@@ -176,11 +179,10 @@ impl Supervisor<'_> {
         if let Err(rejection) = self.budget.admit_case(case, extent_of(shape)) {
             return Ok(Err(rejection));
         }
-        let setting: String = case.setting.label();
-        self.progress.begin(&format!("{} {setting}", job.source.short_name()));
+        self.progress.begin(&format!("{} {}", job.source.short_name(), heading.setting.label()));
         let kernels: Vec<String> = case.kernels.iter().map(|kernel| kernel.info().id()).collect();
         let assignment: Assignment =
-            Assignment { heading: heading.clone(), setting, kernels, barred: Default::default() };
+            Assignment { heading: heading.clone(), kernels, barred: Default::default() };
         let begin = || match self.timing.rounds_only {
             true => Ok(()),
             false => criterion_pages::begin_case(self.folder, &heading.group, &shape.fingerprint),
@@ -190,5 +192,7 @@ impl Supervisor<'_> {
 }
 
 fn extent_of(shape: &Shape) -> Extent {
-    Extent { rows: shape.rows as f64, cols: shape.cols as f64, entries: shape.nnz as f64 }
+    let extent =
+        |size: Size| Extent { rows: size.rows as f64, cols: size.cols as f64, entries: size.nnz as f64 };
+    shape.size.map(extent).unwrap_or_default()
 }

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 pub(crate) use collection::{Cache, Member};
 use origin::{EXTENSIONS, Origin, matrix_stem};
 use serde::{Deserialize, Serialize};
-use spmv_core::{Csr, CsrView, Extent, generate};
+use spmv_core::graph::Stream;
+use spmv_core::{Csr, CsrView, Extent, generate, io};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::results::{Input, Shape};
@@ -27,6 +28,11 @@ pub(crate) struct Source {
 impl Source {
     pub(crate) fn parse(text: &str, cache: &Cache) -> Result<Self> {
         Ok(Self { text: text.to_owned(), origin: Origin::parse(text, cache, 0)?, suite: None })
+    }
+
+    /// The input of the particles workload, which is only a name.
+    pub(crate) fn slab(name: impl ToString) -> Self {
+        Self { text: name.to_string(), origin: Origin::Slab(name.to_string()), suite: None }
     }
 
     /// The matrices that `text` names: one, or a folder's in the order of their names.
@@ -106,6 +112,14 @@ impl Source {
             generate::randomize_values(&mut matrix)?;
         }
         Ok(matrix)
+    }
+
+    /// An edge list's edges in their order, or any other matrix's entries in the order that `seed` gives.
+    pub(crate) fn load_stream(&self, seed: u64) -> Result<Stream> {
+        match &self.origin {
+            Origin::File(path) if io::read_extent(path.as_ref())?.is_none() => Ok(io::read_edges(path)?),
+            _ => Ok(Stream::shuffled(self.load_origin()?.0.view(), seed)?),
+        }
     }
 
     fn load_origin(&self) -> Result<(Csr<f64>, bool)> {

@@ -26,6 +26,8 @@ pub(super) enum Origin {
     PlusTranspose(Box<Origin>),
     Repeat(usize, Box<Origin>),
     Hollow(NonZeroUsize, Box<Origin>),
+    /// The name of what is no matrix.
+    Slab(String),
 }
 
 impl Origin {
@@ -77,6 +79,7 @@ impl Origin {
             &Self::Sample(sample) => {
                 io::read_sparse_from(SAMPLES[sample].name, SAMPLES[sample].text.as_bytes()).map(from_file)
             }
+            Self::Slab(name) => Err(spmv_core::Error::InvalidArgument(format!("{name} is not a matrix"))),
             Self::Generator(text) => Ok((text.parse::<Generator>()?.generate()?, true)),
             Self::PlusTranspose(inner) => {
                 let (matrix, has_values) = inner.load()?;
@@ -104,7 +107,7 @@ impl Origin {
         };
         match self {
             Self::File(path) | Self::Fetched(_, path) => same(file_extent(path.as_ref())),
-            Self::Sample(_) => same(Extent::default()),
+            Self::Sample(_) | Self::Slab(_) => same(Extent::default()),
             Self::Generator(text) => same(text.parse().as_ref().map(Generator::extent).unwrap_or_default()),
             Self::PlusTranspose(inner) => derived(inner, 1.0, 2.0),
             &Self::Repeat(copies, ref inner) => derived(inner, copies as f64, copies as f64),
@@ -126,7 +129,7 @@ impl Origin {
                 matrix_stem(path.as_ref()).unwrap_or_else(|| file_name(path.as_ref()))
             }
             &Self::Sample(sample) => SAMPLES[sample].name.to_owned(),
-            Self::Generator(text) => text.clone(),
+            Self::Generator(text) | Self::Slab(text) => text.clone(),
             Self::PlusTranspose(inner) => format!("sym:{}", inner.short_name()),
             Self::Repeat(copies, inner) => format!("repeat:{copies}:{}", inner.short_name()),
             Self::Hollow(one_in, inner) => format!("hollow:{one_in}:{}", inner.short_name()),

@@ -44,7 +44,7 @@ pub(crate) fn break_even<'a>(standings: &Standings<'a>, kernel: Timed<'a>) -> Op
 
 /// When the GPU has won back its copies and set-up: if X and Y stay on it, and if they travel in every call.
 pub(crate) fn gpu_payback(cpu: &Measurement, gpu: &Measurement, reads_y: bool) -> Option<[Payback; 2]> {
-    let Transfers { matrix_ns, x_ns, y_ns } = gpu.transfers?;
+    let Transfers { matrix_ns, x_ns, y_ns } = gpu.details.transfers?;
     let vectors_ns: f64 = x_ns + y_ns * if reads_y { 2.0 } else { 1.0 };
     let (cost_ns, saving_ns): (f64, f64) =
         (matrix_ns + gpu.cost.setup_ns - cpu.cost.setup_ns, cpu.median_ns - gpu.median_ns);

@@ -5,7 +5,7 @@ mod criterion_driver;
 mod rounds;
 mod steal;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub(crate) use criterion_driver::CriterionDriver;
 #[cfg(test)]
@@ -18,6 +18,12 @@ pub(crate) use steal::Steal;
 pub(crate) trait Contestants {
     /// The time that `calls` calls of one of them take.
     fn time(&mut self, contestant: usize, calls: u64) -> Result<Duration>;
+}
+
+/// The result of `work`, and its time by the host's clock.
+pub(crate) fn timed<R>(work: impl FnOnce() -> Result<R>) -> Result<(R, Duration)> {
+    let start: Instant = Instant::now();
+    Ok((work()?, start.elapsed()))
 }
 
 /// The time of one call, in nanoseconds.

@@ -7,6 +7,8 @@ mod contract;
 #[cfg(feature = "cuda")]
 mod device;
 mod faults;
+mod graph;
+mod particles;
 mod properties;
 mod real;
 mod subject;
@@ -56,6 +58,58 @@ battery!(avx2, subject::on_cpu(spmv_cpu::Isa::Avx2), #[ignore = "needs a process
 battery!(avx512, subject::on_cpu(spmv_cpu::Isa::Avx512), #[ignore = "needs a processor with AVX-512"]);
 #[cfg(feature = "cuda")]
 battery!(gpu, subject::on_gpu(), #[ignore = "needs a GPU"]);
+
+macro_rules! graph_battery {
+    ($name:ident, $subjects:expr $(, #[$attribute:meta])?) => {
+        mod $name {
+            use super::*;
+
+            battery!(@tests $subjects, [$(#[$attribute])?],
+                graph::repeats_join_and_deletions_come_first,
+                graph::a_stray_edge_is_an_error_and_loses_nothing,
+                graph::hubs_gaps_and_long_runs_of_repeats,
+                graph::sizes_around_tiles,
+                graph::random_streams,
+                graph::memory_is_at_most_24_bytes_an_edge
+            );
+        }
+    };
+}
+
+graph_battery!(graph_on_cpu, graph::on_cpu());
+#[cfg(feature = "cuda")]
+graph_battery!(graph_on_gpu, graph::on_gpu(), #[ignore = "needs a GPU"]);
+
+macro_rules! particles_battery {
+    ($name:ident, $start:expr $(, #[$attribute:meta])?) => {
+        mod $name {
+            use super::*;
+
+            battery!(@tests *$start, [$(#[$attribute])?],
+                particles::each_particle_follows_the_reference,
+                particles::the_partition_is_stable_and_idempotent,
+                particles::without_noise_the_track_is_the_formulas,
+                particles::straggling_and_angles,
+                particles::ranges_and_scenarios
+            );
+        }
+    };
+}
+
+particles_battery!(particles_on_cpu, particles::on_cpu(spmv_cpu::Isa::best()));
+#[cfg(feature = "cuda")]
+particles_battery!(particles_on_gpu, particles::on_gpu(), #[ignore = "needs a GPU"]);
+
+#[test]
+fn particles_in_the_portable_loops() {
+    particles::each_particle_follows_the_reference(&*particles::on_cpu(spmv_cpu::Isa::Portable));
+}
+
+#[test]
+#[ignore = "needs a processor with AVX2"]
+fn particles_in_avx2() {
+    particles::each_particle_follows_the_reference(&*particles::on_cpu(spmv_cpu::Isa::Avx2));
+}
 
 #[test]
 #[ignore = "needs 10 GB of memory"]

@@ -11,6 +11,7 @@ mod made_up;
 mod report;
 #[path = "../shell/mod.rs"]
 mod shell;
+mod workloads;
 
 /// The flags of the shortest possible run.
 const BRIEFLY: &str = "--k 1 --threads 1 --kernels cpu-row-split,sprs-csr --rounds 6 --rounds-only";

@@ -6,6 +6,7 @@
 mod blocks;
 mod buffer;
 mod compressed;
+mod edge_keys;
 mod groups;
 mod jagged;
 mod long_rows;
@@ -17,6 +18,7 @@ mod tiles;
 pub use blocks::{BlockOrder, block_size, to_blocks};
 pub use buffer::{Buffer, CACHE_LINE};
 pub use compressed::Dcsr;
+pub use edge_keys::{EdgeKeys, count_edges, with_headroom};
 pub use groups::{GroupPiece, Groups};
 pub use jagged::{Jagged, JaggedSlice};
 pub use long_rows::LongRows;

@@ -11,6 +11,7 @@ use std::path::Path;
 use lines::Lines;
 pub use write::{write_dense, write_sparse};
 
+use crate::graph::Stream;
 use crate::{Csr, Dense, DenseShape, Extent, Layout, Result};
 
 /// A matrix as a file gave it.
@@ -33,6 +34,15 @@ pub fn read_sparse(path: impl AsRef<Path>) -> Result<MatrixFile> {
 /// Reads a sparse matrix from `reader` as [`read_sparse`] would from a file called `name`.
 pub fn read_sparse_from(name: impl AsRef<Path>, reader: impl Read) -> Result<MatrixFile> {
     parse_sparse(Lines::new(name.as_ref(), reader)?)
+}
+
+/// Reads an edge list in its order of arrival, with any repeats and without any weights.
+pub fn read_edges(path: impl AsRef<Path>) -> Result<Stream> {
+    let mut lines: Lines<'_> = Lines::open(path.as_ref())?;
+    if matrix_market::is_expected(&lines) {
+        return Err(lines.file_error("this is a Matrix Market file, whose entries have no order of arrival"));
+    }
+    edge_list::read_stream(&mut lines)
 }
 
 /// The size that a Matrix Market file's header declares, or `None` for an edge list.

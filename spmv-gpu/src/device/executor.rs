@@ -33,6 +33,9 @@ pub(super) struct Shared {
     _primary: Option<Context>,
 }
 
+/// A point in a stream's work.
+pub(crate) struct Mark(Event);
+
 #[derive(Clone, Copy)]
 struct RawContext(sys::CUcontext);
 
@@ -89,13 +92,23 @@ impl Executor {
     /// The time between two events on the stream, around whatever `work` puts on it. Waits for the second.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let _current = self.enter()?;
-        let event = || Event::new(EventFlags::DEFAULT).check("create an event");
-        let (start, end) = (event()?, event()?);
-        start.record(self.stream()).check("record an event")?;
+        let start: Mark = self.mark()?;
         work()?;
-        end.record(self.stream()).check("record an event")?;
+        self.between(&start, &self.mark()?)
+    }
+
+    /// Puts an event on the stream.
+    pub(crate) fn mark(&self) -> Result<Mark> {
+        let _current = self.enter()?;
+        let event: Event = Event::new(EventFlags::DEFAULT).check("create an event")?;
+        event.record(self.stream()).check("record an event").map(|()| Mark(event))
+    }
+
+    /// Waits for `end`.
+    pub(crate) fn between(&self, Mark(start): &Mark, Mark(end): &Mark) -> Result<Duration> {
+        let _current = self.enter()?;
         end.synchronize().check("finish the timed work")?;
-        let milliseconds = end.elapsed_time_f32(&start).check("read the events")?;
+        let milliseconds = end.elapsed_time_f32(start).check("read the events")?;
         Ok(Duration::from_secs_f64(f64::from(milliseconds) / 1e3))
     }
 

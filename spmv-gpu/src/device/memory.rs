@@ -67,11 +67,15 @@ impl Executor {
     /// A buffer that the stream fills with `byte`.
     pub(crate) fn filled<E: DeviceCopy>(&self, len: usize, byte: u8) -> Result<DeviceBuffer<E>> {
         let buffer: DeviceBuffer<E> = self.allocate(len)?;
-        // SAFETY: `copy` gives the buffer's own size.
-        self.copy::<E>(len, len, |bytes, stream| unsafe {
-            sys::cuMemsetD8Async(buffer.as_device_ptr().as_raw(), byte, bytes, stream)
-        })?;
-        Ok(buffer)
+        self.fill(&buffer, byte).map(|()| buffer)
+    }
+
+    /// Has the stream fill `memory`, which is this crate's own, with `byte`.
+    pub(crate) fn fill<E: DeviceCopy>(&self, memory: &DeviceSlice<E>, byte: u8) -> Result<()> {
+        // SAFETY: `copy` gives the memory's own size.
+        self.copy::<E>(memory.len(), memory.len(), |bytes, stream| unsafe {
+            sys::cuMemsetD8Async(memory.as_device_ptr().as_raw(), byte, bytes, stream)
+        })
     }
 
     fn copy<E>(

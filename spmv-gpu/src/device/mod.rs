@@ -12,6 +12,7 @@ pub use csr::DeviceCsr;
 use cust::memory::DeviceCopy;
 pub use dense::{DeviceView, DeviceViewMut};
 pub use executor::Executor;
+pub(crate) use executor::Mark;
 pub(crate) use launch::{Function, Image, WARP, image};
 pub(crate) use memory::{bytes_of, pointer_or_null};
 pub use probe::Probe;

@@ -56,8 +56,7 @@ registry! {
 
 /// The name of each kernel that this build leaves out, with the reason.
 pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
-    let names = if cfg!(feature = "cuda") { &[] } else { NAMES };
-    names.iter().map(|&name| (name, "built without the feature `cuda`")).collect()
+    crate::missing(NAMES)
 }
 
 /// The kernel that `id` names, such as `gpu-csr-vector` or `gpu-csr-vector:lanes=8`.

@@ -1,4 +1,4 @@
-//! Charts of one matrix along the axes that its run has: threads, k and kernels' parameters.
+//! Charts of one matrix along the axes that its run has: threads, k, batches, particles and kernels' parameters.
 
 use std::collections::BTreeMap;
 
@@ -6,34 +6,79 @@ use super::chart::{self, Axis, Chart, MOST_LINES, Series};
 use crate::keyed::grouped;
 use crate::report::overview::{Case, Matrix, Overview};
 use crate::report::{units, words};
-use crate::results::{Record, Setting};
+use crate::results::{Amount, BatchTime, Batching, Record, Setting, Task, Workload};
 
 pub(super) fn charts(overview: &Overview<'_>, matrix: &Matrix<'_>) -> Vec<Chart> {
     let mut charts: Vec<Chart> = Vec::new();
     for cases in matrix.along(|setting| setting.threads = None).iter().filter(|cases| cases.len() > 1) {
         let title: String = overview.title_without(cases[0], &words::device(cases[0].setting()));
         charts.push(scaling(format!("Thread scaling: {title}"), "threads", cases, |setting| {
-            setting.threads.unwrap_or(1)
+            setting.threads.unwrap_or(1) as f64
         }));
     }
-    for cases in matrix.along(|setting| setting.k = 0).iter().filter(|cases| cases.len() > 1) {
-        let title: String = overview.title_without(cases[0], &format!("k = {}", cases[0].setting().k));
-        charts.push(scaling(format!("Scaling in k: {title}"), "k", cases, |setting| setting.k));
+    let (heading, axis): (&str, &str) = match matrix.workload() {
+        Workload::Product => ("Scaling in k", "k"),
+        Workload::Graph => ("Batch size", "the last batch, in % of the edges"),
+        Workload::Particles => ("Beam size", "particles"),
+    };
+    for cases in matrix.along(|setting| level(&mut setting.task)).iter().filter(|cases| cases.len() > 1) {
+        let title: String = overview.title_without(cases[0], &words::task(&cases[0].setting().task)[0]);
+        charts.push(scaling(format!("{heading}: {title}"), axis, cases, |setting| size(&setting.task)));
     }
+    charts.extend(matrix.cases.iter().filter_map(|case| batches(&overview.title(case), case)));
     charts.extend(matrix.cases.iter().flat_map(|case| sweeps(&overview.title(case), case)));
     chart::match_styles(&mut charts);
     charts
 }
 
-fn scaling(title: String, axis: &str, cases: &[&Case<'_>], along: fn(&Setting) -> usize) -> Chart {
+/// Where a task lies along its workload's own axis.
+pub(super) fn size(task: &Task) -> f64 {
+    match *task {
+        Task::Product(ref product) => product.k as f64,
+        Task::Graph(Batching::Last { last_percent }) => last_percent,
+        Task::Graph(Batching::Stream { batches, .. }) => batches as f64,
+        Task::Particles(tracking) => tracking.particles as f64,
+    }
+}
+
+/// Takes a task to the start of that axis. Streams lie on none.
+pub(super) fn level(task: &mut Task) {
+    match task {
+        Task::Product(product) => product.k = 0,
+        Task::Graph(Batching::Last { last_percent }) => *last_percent = 0.0,
+        Task::Graph(Batching::Stream { .. }) => {}
+        Task::Particles(tracking) => tracking.particles = 0,
+    }
+}
+
+/// Each kernel's time for each batch, as the graph grows.
+fn batches(title: &str, case: &Case<'_>) -> Option<Chart> {
+    let series = |record: &&Record| {
+        let times: &[BatchTime] = &record.measurement()?.details.batch_times;
+        let points: Vec<(f64, f64)> =
+            times.iter().map(|batch| (batch.edges as f64, batch.ns.max(1.0))).collect();
+        (points.len() > 1).then(|| Series { name: record.kernel.id.clone(), points })
+    };
+    let series: Vec<Series> = case.records.iter().filter_map(series).take(MOST_LINES).collect();
+    let all = || series.iter().flat_map(|series| &series.points);
+    let x: Axis = Axis::from_zero("edges so far", all().map(|point| point.0).reduce(f64::max)?, chart::short);
+    let draw = if series[0].points.len() > 4 * MOST_LINES { Chart::curves } else { Chart::lines };
+    Some(draw(
+        format!("Time for each batch: {title}"),
+        &x,
+        &Axis::spanning("", all().map(|point| point.1), units::time),
+        &series,
+    ))
+}
+
+fn scaling(title: String, axis: &str, cases: &[&Case<'_>], along: fn(&Setting) -> f64) -> Chart {
     let records =
         cases.iter().flat_map(|case| case.records.iter().map(|&record| (case.selected_id(record), record)));
     let mut kernels: Vec<Vec<(&str, &Record)>> =
         grouped(records.filter(|(_, record)| record.kernel.ranked), |&(id, _)| id);
     let points = |records: &Vec<(&str, &Record)>| {
-        let point = |(_, record): &(&str, &Record)| {
-            Some((along(&record.setting) as f64, record.measurement()?.gigaflops()))
-        };
+        let point =
+            |(_, record): &(&str, &Record)| Some((along(&record.setting), record.measurement()?.rate()));
         let mut points: Vec<(f64, f64)> = records.iter().filter_map(point).collect();
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
         points
@@ -50,7 +95,17 @@ fn scaling(title: String, axis: &str, cases: &[&Case<'_>], along: fn(&Setting) -
 
     let all = || series.iter().flat_map(|series| &series.points);
     let x: Axis = Axis::logarithmic(axis, all().map(|point| point.0), chart::short);
-    let y: Axis = Axis::from_zero("GFLOP/s", all().map(|point| point.1).fold(0.0, f64::max), chart::short);
+    let (rates, measured) =
+        (all().map(|point| point.1), kernels.iter().flatten().find_map(|(_, record)| record.measurement()));
+    let y: Axis = match measured.map(|measured| measured.work.amount) {
+        // A rebuild's rate falls with the batch, by powers of ten.
+        Some(amount @ Amount::Edges(_)) => Axis::spanning(amount.unit().0, rates, chart::short),
+        amount => Axis::from_zero(
+            amount.map_or("", |amount| amount.unit().0),
+            rates.fold(0.0, f64::max),
+            chart::short,
+        ),
+    };
     Chart::lines(title, &x, &y, &series).out_of(count)
 }
 

@@ -208,6 +208,12 @@ pub(super) fn match_styles(charts: &mut [Chart]) {
 
 /// A tick's value, without the noise of binary fractions.
 pub(super) fn short(value: f64) -> String {
+    if let Some((unit, sign)) = [(1e9, 'G'), (1e6, 'M'), (1e3, 'k')]
+        .into_iter()
+        .find(|&(unit, _)| value >= unit && value % (unit / 10.0) == 0.0)
+    {
+        return format!("{}{sign}", short(value / unit));
+    }
     let scale: f64 = 10f64.powi(2 - value.max(1e-9).log10().floor().min(2.0) as i32);
     ((value * scale).round() / scale).to_string()
 }

@@ -54,7 +54,7 @@ struct Cell {
 
 pub(super) fn boards<'a>(sections: &'a [Vec<Placed<'a>>]) -> Vec<Board<'a>> {
     let of_board = |section: &&'a Vec<Placed<'a>>| {
-        (section[0].1.kind, section[0].1.suite(), &section[0].1.setting().device)
+        (section[0].1.kind, section[0].1.suite(), section[0].1.setting().arena())
     };
     grouped(sections, of_board).into_iter().map(Board::new).collect()
 }

@@ -26,7 +26,7 @@ pub(super) struct Details {
     cases: Vec<CaseView>,
     charts: Vec<Chart>,
     /// A title, a sentence and the table.
-    comparisons: Vec<(&'static str, &'static str, Table)>,
+    comparisons: Vec<(&'static str, String, Table)>,
 }
 
 struct CaseView {
@@ -39,6 +39,7 @@ struct CaseView {
     unity: String,
     titles: Vec<&'static str>,
     rows: Vec<Row>,
+    phases: Vec<String>,
     /// A status, the kernels and the reason.
     rejected: Vec<(&'static str, String, String)>,
 }
@@ -67,13 +68,13 @@ impl Details {
             subtitle: format!(
                 "{}{}",
                 if name == matrix.label { String::new() } else { name + ": " },
-                words::size(matrix.input)
+                words::size(matrix.input, matrix.workload())
             ),
             picture: matrix
                 .input
-                .shape
-                .as_ref()
-                .and_then(|shape| Some(Picture::new(shape, portraits.get(&shape.fingerprint)?))),
+                .size()
+                .zip(matrix.input.fingerprint().and_then(|key| portraits.get(key)))
+                .map(|(size, portrait)| Picture::new(size, portrait)),
             cases: matrix.cases.iter().enumerate().map(case).collect(),
             charts: axes::charts(site.overview, matrix),
             comparisons: comparisons::tables(site.overview, matrix),
@@ -102,11 +103,9 @@ impl CaseView {
                 .filter(|_| !line.is_reference)
                 .map_or(("reference", ""), |speed_up| mark(speed_up.verdict())),
             comparison: line.comparison(),
-            figures: figures(line, has_samples),
+            figures: figures(line, has_samples).into_iter().map(|(_, text)| text).collect(),
         };
-        let mut titles: Vec<&'static str> = has_samples.then_some("In rounds").into_iter().collect();
-        titles.extend(["Time", "GFLOP/s", "Bandwidth", "Set-up", "Plan", "Breaks even"]);
-        titles.extend(lines.first().and_then(Line::refresh).map(|_| "Refresh"));
+        let titles = lines.iter().take(1).flat_map(|line| figures(line, has_samples)).map(|(title, _)| title);
         let earlier: String = if case.is_repeated {
             format!(" (the run of {}, repeated later)", plain(&case.run.started))
         } else {
@@ -115,35 +114,28 @@ impl CaseView {
         Self {
             anchor,
             title: site.overview.title(case) + &earlier,
-            context: lines.first().map_or(String::new(), |line| words::context(line.timed.measurement)),
+            context: lines.first().map_or(String::new(), |line| words::context(line.timed)),
             criterion: lines.first().and_then(|line| link(line.timed.record, true)),
             over: case.standings.as_ref().map_or("reference", |standings| standings.basis.words()),
             unity: along(1.0),
-            titles,
+            titles: titles.collect(),
+            phases: lines.iter().filter_map(Line::phases).collect(),
             rows: lines.iter().map(row).collect(),
             rejected: rejected(case),
         }
     }
 }
 
-fn figures(line: &Line<'_>, has_samples: bool) -> Vec<String> {
+fn figures(line: &Line<'_>, has_samples: bool) -> Vec<(&'static str, String)> {
     let measurement: &Measurement = line.timed.measurement;
     let share: String = units::percent(measurement.bandwidth_share());
-    let always: [String; 6] = [
-        units::time(measurement.median_ns),
-        units::number(measurement.gigaflops()),
-        if measurement.fits_in_cache() && line.timed.record.setting.cache == "warm" {
-            format!("({share})")
-        } else {
-            share
-        },
-        units::time(measurement.cost.setup_ns),
-        units::bytes(measurement.cost.plan_bytes),
-        line.break_even.clone(),
-    ];
-    let in_rounds: Option<String> =
-        has_samples.then(|| units::time(median(line.timed.rounds().iter().copied())));
-    in_rounds.into_iter().chain(always).chain(line.refresh()).collect()
+    let stays_in_cache: bool = measurement.fits_in_cache() && !line.timed.record.setting.task.is_cold();
+    let in_rounds =
+        has_samples.then(|| ("In rounds", units::time(median(line.timed.rounds().iter().copied()))));
+    in_rounds
+        .into_iter()
+        .chain(line.figures(("Bandwidth", if stays_in_cache { format!("({share})") } else { share })))
+        .collect()
 }
 
 /// Faults first.

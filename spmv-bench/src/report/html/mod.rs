@@ -30,7 +30,7 @@ use super::overview::{Overview, Placed};
 use super::table::Table;
 use super::troubles::Troubles;
 use super::{INDEX, PAGES, means, units};
-use crate::results::Folder;
+use crate::results::{Folder, Workload};
 use crate::statistics::Verdict;
 
 /// Up to this many matrices, the whole report is one page.

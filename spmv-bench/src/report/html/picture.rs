@@ -3,7 +3,7 @@
 use askama::Template;
 
 use crate::report::units;
-use crate::results::{Bin, Portrait, RowLengths, Shape};
+use crate::results::{Bin, Portrait, RowLengths, Size};
 
 /// The longer side of the picture in pixels, and the least that the shorter is drawn as.
 const SIDES: (f64, f64) = (192.0, 24.0);
@@ -22,7 +22,7 @@ pub(super) struct Picture {
 }
 
 impl Picture {
-    pub(super) fn new(shape: &Shape, Portrait { symmetric, row_lengths, picture }: &Portrait) -> Self {
+    pub(super) fn new(shape: Size, Portrait { symmetric, row_lengths, picture }: &Portrait) -> Self {
         let RowLengths { mean, deviation, variation, skewness, min, max, empty_rows, histogram } =
             row_lengths;
         let side =

@@ -14,7 +14,7 @@ const SAMPLES: usize = 160;
 pub(super) fn charts(overview: &Overview<'_>, sections: &[Vec<Placed<'_>>]) -> Vec<Chart> {
     let pools = grouped(sections, |section| {
         let (case, is_enough) = (section[0].1, section.len() >= ENOUGH_CASES);
-        (case.kind, case.suite(), &case.setting().device, is_enough.then(|| case.setting().label()))
+        (case.kind, case.suite(), case.setting().arena(), is_enough.then(|| case.setting().label()))
     });
     let chart = |pool: Vec<&Vec<Placed<'_>>>| {
         let first = pool[0][0].1;

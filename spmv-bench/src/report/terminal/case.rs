@@ -10,19 +10,27 @@ use crate::statistics::Standings;
 /// The kernels that have a time, and then those that have none.
 pub(super) fn text<'a>(records: &[&'a Record], standings: Option<&Standings<'a>>) -> String {
     let Record { input, setting, .. } = records[0];
-    let mut parts: Vec<String> =
-        vec![format!("{} ({}) {}", words::plain(&input.name), words::size(input), setting.label())];
+    let mut parts: Vec<String> = vec![format!(
+        "{} ({}) {}",
+        words::plain(&input.name),
+        words::size(input, setting.task.workload()),
+        setting.label()
+    )];
     let lines: Vec<Line<'a>> = rates::lines(records, standings);
     if let Some(first) = lines.first() {
         let over: String =
             format!(">vs {}", standings.map_or("best rival", |standings| standings.basis.words()));
-        let mut titles: Vec<&str> =
-            vec!["kernel", ">time", ">GFLOP/s", ">GB/s", ">set-up", ">plan", ">breaks even"];
-        titles.extend(first.refresh().map(|_| ">refresh"));
-        titles.extend([&over, ">95 % interval", "verdict"]);
-        let mut table: Table = Table::new(&titles);
+        // A unit keeps its capitals.
+        let title = |(title, _): (&str, String)| {
+            format!(">{}", if title.contains('/') { title.into() } else { title.to_lowercase() })
+        };
+        let of_figures: Vec<String> = figures(first).into_iter().map(title).collect();
+        let titles = ["kernel"].into_iter().chain(of_figures.iter().map(String::as_str));
+        let mut table: Table =
+            Table::new(&titles.chain([&over, ">95 % interval", "verdict"]).collect::<Vec<&str>>());
         lines.iter().for_each(|line| table.add(cells(line)));
-        parts.extend([words::context(first.timed.measurement), table.text()]);
+        parts.extend([words::context(first.timed), table.text()]);
+        parts.extend(lines.iter().filter_map(Line::phases).map(|phases| format!(" {phases}")));
     }
     let rejected = records
         .iter()
@@ -34,16 +42,13 @@ pub(super) fn text<'a>(records: &[&'a Record], standings: Option<&Standings<'a>>
     parts.join("\n")
 }
 
-fn cells(line: &Line<'_>) -> impl Iterator<Item = String> {
+fn figures(line: &Line<'_>) -> Vec<(&'static str, String)> {
     let measurement: &Measurement = line.timed.measurement;
-    let costs: [String; 7] = [
-        format!("{}{}", line.timed.id(), line.tag().map_or(String::new(), |tag| format!(" ({tag})"))),
-        units::time(measurement.median_ns),
-        units::number(measurement.gigaflops()),
-        units::number(measurement.work.compulsory_bytes as f64 / measurement.median_ns),
-        units::time(measurement.cost.setup_ns),
-        units::bytes(measurement.cost.plan_bytes),
-        line.break_even.clone(),
-    ];
-    costs.into_iter().chain(line.refresh()).chain(line.comparison())
+    line.figures(("GB/s", units::number(measurement.work.compulsory_bytes as f64 / measurement.median_ns)))
+}
+
+fn cells(line: &Line<'_>) -> impl Iterator<Item = String> {
+    let name: String =
+        format!("{}{}", line.timed.id(), line.tag().map_or(String::new(), |tag| format!(" ({tag})")));
+    [name].into_iter().chain(figures(line).into_iter().map(|(_, text)| text)).chain(line.comparison())
 }

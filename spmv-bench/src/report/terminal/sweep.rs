@@ -16,7 +16,7 @@ pub(super) fn texts(points: &[Point], finalists: Option<&Standings<'_>>) -> Vec<
             .find_map(|point| Some((&point.record, point.record.measurement().filter(|_| point.best)?)));
         let Some((best, glance)) = best else { continue };
         let time = |glance: &Glance| units::time(glance.median_ns);
-        let entries: usize = best.input.shape.as_ref().map_or(1, |shape| shape.nnz);
+        let entries: usize = best.input.size().map_or(1, |shape| shape.nnz);
         kernels.add([
             best.kernel.id.clone(),
             own.len().to_string(),

@@ -19,6 +19,11 @@ const MOST_SIZE: f64 = 1.3;
 const MARGIN: f64 = 1.03;
 /// A challenger that is this many times as fast needs no more calls.
 const CLEAR_WIN: f64 = 1.2;
+/// The most calls of each kernel. The first also fills the caches; after that, a disturbance only adds time.
+const CALLS: usize = 4;
+/// A trial of calls this long spans a shared host's changes of pace, so a challenger that loses it gets a second one.
+const LONG_CALL: Duration = Duration::from_millis(1);
+const REMATCH_CALLS: usize = 2;
 
 pub(super) fn auto() -> Kernel {
     Kernel::new(KernelInfo::new("cpu-auto", "picks one of our kernels for the matrix"), prepare, prepare)
@@ -56,17 +61,24 @@ fn challenge<T: Scalar>(winner: &mut Chosen<T>, ids: &[&str], setup: Setup<'_, T
     // The plain plan's bytes are mostly its copy of a column-major X, which all need.
     let most_bytes: usize = winner.bytes() + (MOST_SIZE * csr_bytes as f64) as usize;
     let mut trial: Trial<'_, T> = Trial::new(setup, beta)?;
-    let mut to_beat: Duration = trial.time(winner, Duration::ZERO)?;
+    let mut known: Option<Duration> = None;
     for id in ids {
         let mut challenger: Chosen<T> = match Chosen::new(id, setup) {
             Ok(challenger) if challenger.bytes() <= most_bytes => challenger,
             Ok(_) | Err(Error::Unsupported(_)) => continue,
             Err(error) => return Err(error),
         };
-        let time: Duration = trial.time(&mut challenger, to_beat.div_f64(CLEAR_WIN))?;
+        // After the conversion, so that a busy machine has little time to change its pace between the two.
+        let mut to_beat: Duration = known.map_or_else(|| trial.time(winner, CALLS, Duration::ZERO), Ok)?;
+        let mut time: Duration = trial.time(&mut challenger, CALLS, to_beat.div_f64(CLEAR_WIN))?;
+        if time > to_beat.mul_f64(MARGIN) && to_beat > LONG_CALL {
+            to_beat = trial.time(winner, REMATCH_CALLS, Duration::ZERO)?;
+            time = trial.time(&mut challenger, REMATCH_CALLS, to_beat)?;
+        }
         if time <= to_beat.mul_f64(MARGIN) {
             (*winner, to_beat) = (challenger, time);
         }
+        known = Some(to_beat);
     }
     Ok(())
 }

@@ -6,9 +6,6 @@ use spmv_core::{Dense, DenseShape, Result, Scalar};
 
 use crate::product::{Algorithm, Call, Setup};
 
-/// The most calls of each kernel. The first also fills the caches; after that, a disturbance only adds time.
-const CALLS: usize = 4;
-
 pub(super) struct Trial<'a, T> {
     setup: Setup<'a, T>,
     x: Dense<T>,
@@ -23,12 +20,17 @@ impl<'a, T: Scalar> Trial<'a, T> {
         Ok(Self { setup, x: Dense::filled(x, T::ONE)?, y: Dense::filled(y, T::ONE)?, beta })
     }
 
-    /// The time of its quickest call, or of the first that takes under `enough`.
-    pub(super) fn time(&mut self, algorithm: &mut dyn Algorithm<T>, enough: Duration) -> Result<Duration> {
+    /// The time of the quickest of `calls`, or of the first that takes under `enough`.
+    pub(super) fn time(
+        &mut self,
+        algorithm: &mut dyn Algorithm<T>,
+        calls: usize,
+        enough: Duration,
+    ) -> Result<Duration> {
         let Self { setup: Setup { matrix, executor, .. }, ref x, ref mut y, beta } = *self;
         executor.run(|| {
             let mut least: Duration = Duration::MAX;
-            for _ in 0..CALLS {
+            for _ in 0..calls {
                 let start: Instant = Instant::now();
                 algorithm.apply(Call {
                     matrix,
@@ -77,10 +79,10 @@ mod tests {
         let (problem, executor) = (Problem::new(1), Executor::default());
         let setup = Setup { matrix: matrix.view(), problem: &problem, info: &info, executor: &executor };
         let mut trial = Trial::new(setup, 0.0).unwrap();
-        let time = trial.time(&mut Sleeper(vec![300, 5, 5, 300]), Duration::ZERO).unwrap();
+        let time = trial.time(&mut Sleeper(vec![300, 5, 5, 300]), 4, Duration::ZERO).unwrap();
         assert!((5..300).contains(&time.as_millis()), "{time:?}");
-        let mut quick = Sleeper(vec![0; CALLS]);
-        trial.time(&mut quick, Duration::MAX).unwrap();
-        assert_eq!(quick.0.len(), CALLS - 1);
+        let mut quick = Sleeper(vec![0; 4]);
+        trial.time(&mut quick, 4, Duration::MAX).unwrap();
+        assert_eq!(quick.0.len(), 3);
     }
 }

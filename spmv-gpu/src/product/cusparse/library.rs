@@ -3,6 +3,7 @@
 use std::ffi::{OsString, c_int, c_void};
 use std::ptr::null_mut;
 
+use cust::memory::DevicePointer;
 use cust::stream::Stream;
 use cust::sys::CUstream;
 use libloading::Library;
@@ -50,6 +51,7 @@ functions! {
     destroy = "cusparseDestroy"(Opaque);
     set_stream = "cusparseSetStream"(Opaque, CUstream);
     get_property = "cusparseGetProperty"(c_int, *mut c_int);
+    coo_to_csr = "cusparseXcoo2csr"(Opaque, Address, c_int, c_int, Address, c_int);
     create_csr = "cusparseCreateCsr"(*mut Opaque, i64, i64, i64, Address, Address, Address, c_int, c_int, c_int, c_int);
     create_coo = "cusparseCreateCoo"(*mut Opaque, i64, i64, i64, Address, Address, Address, c_int, c_int, c_int);
     create_sell = "cusparseCreateSlicedEll"(*mut Opaque, i64, i64, i64, i64, i64, Address, Address, Address, c_int, c_int, c_int, c_int);
@@ -102,6 +104,25 @@ impl Cusparse {
         // SAFETY: both are live, and the executor keeps the stream for longer than the handle.
         unsafe { (cusparse.functions.set_stream)(handle, stream.as_inner()) }.check("take the stream")?;
         Ok(cusparse)
+    }
+
+    /// Puts `cusparseXcoo2csr` on the stream, whose context must be current.
+    ///
+    /// # Safety
+    /// `entries` sorted row indices below `rows` are at `indices`, and `offsets` has room for `rows + 1`.
+    pub(crate) unsafe fn compress_rows(
+        &self,
+        indices: DevicePointer<u32>,
+        entries: usize,
+        rows: usize,
+        offsets: DevicePointer<u32>,
+    ) -> Result<()> {
+        let (entries, rows): (c_int, c_int) = (entries as c_int, rows as c_int);
+        // SAFETY: the caller's conditions. 0 is the base of the indices.
+        unsafe {
+            (self.functions.coo_to_csr)(self.handle, indices.as_raw(), entries, rows, offsets.as_raw(), 0)
+        }
+        .check("compress the rows")
     }
 
     pub(crate) fn version(&self) -> Result<String> {

@@ -1,22 +1,29 @@
 //! What a run covers. Each flag has an `SPMV_*` variable, which is how `cargo bench` sets it.
 
+mod graph;
+mod particles;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, RangedU64ValueParser};
 use clap::{Args, ValueEnum};
+use graph::GraphFlags;
+use particles::ParticleFlags;
 use spmv_core::{Layout, MAX_SIZE, Precision};
 use spmv_cpu::Isa;
 use spmv_matrices::{SUITES, Suite};
 
 use crate::keyed::distinct;
+use crate::results::{Workload, name_of};
 use crate::rows::Rows;
 use crate::shard::Shard;
 use crate::source::{Cache, Source};
 use crate::statistics::{ROUNDS, Reference};
+use crate::workload::Loading;
 
 /// Where a run goes, unless cargo started it.
 pub(crate) const DEFAULT_FOLDER: &str = "spmv-results";
@@ -27,6 +34,9 @@ pub(crate) struct Selection {
     /// Files, folders of files, catalogue names or generators
     #[arg(value_name = "MATRIX")]
     pub(crate) matrices: Vec<String>,
+    /// What the kernels do
+    #[arg(long, env = "SPMV_WORKLOAD", default_value = "product", ignore_case = true)]
+    pub(crate) workload: Workload,
     /// A suite of matrices [default: quick, if no MATRIX is given]
     #[arg(long, env = "SPMV_SUITE", value_parser = PossibleValuesParser::new(SUITES.iter().map(|suite| suite.name)))]
     suite: Option<String>,
@@ -65,20 +75,16 @@ pub(crate) struct Selection {
     /// The suite that stands in if none is named.
     #[arg(skip = "quick")]
     pub(crate) usual_suite: &'static str,
-}
-
-#[derive(Args, Debug)]
-pub(crate) struct Workload {
-    /// The workload
-    #[arg(long, env = "SPMV_WORKLOAD", default_value = "product", value_parser = ["product"])]
-    workload: String,
+    #[command(flatten)]
+    pub(crate) graph: GraphFlags,
+    #[command(flatten)]
+    pub(crate) particles: ParticleFlags,
 }
 
 /// How to time, and where the results go.
 #[derive(Args, Debug)]
+#[command(next_help_heading = "Timing")]
 pub(crate) struct Timing {
-    #[command(flatten)]
-    workload: Workload,
     #[command(flatten)]
     pub(crate) modes: Modes,
     /// Time only the interleaved rounds: faster, but without criterion's reports
@@ -155,6 +161,11 @@ impl Selection {
 
     /// The matrices of all shards, each once. None is loaded.
     pub(crate) fn sources(&self) -> Result<Vec<Source>> {
+        if self.workload == Workload::Particles {
+            return Ok(distinct(self.particles.setups().map(Source::slab), |source| {
+                source.text().to_owned()
+            }));
+        }
         let mut sources: Vec<Source> = Vec::new();
         for text in &self.matrices {
             sources.extend(Source::expand(text, &self.cache)?);
@@ -175,8 +186,54 @@ impl Selection {
         Ok(self.residual || self.suite()?.is_residual)
     }
 
-    pub(crate) fn rows(&self) -> Result<Rows> {
-        Ok(self.rows.unwrap_or(if self.is_residual()? { Rows::SecondHalf } else { Rows::All }))
+    pub(crate) fn loading(&self) -> Result<Loading> {
+        let usual_rows: Rows = if self.is_residual()? { Rows::SecondHalf } else { Rows::All };
+        Ok(match self.workload {
+            Workload::Product => Loading::Rows(self.rows.unwrap_or(usual_rows)),
+            Workload::Graph => Loading::Edges { most: self.graph.edges, seed: self.graph.seed.unwrap_or(0) },
+            Workload::Particles => Loading::Target,
+        })
+    }
+
+    /// A flag that would be ignored is a mistake.
+    pub(crate) fn refuse_other_workloads_flags(&self, modes: Modes) -> Result<()> {
+        let of_product: [(bool, &str); 9] = [
+            (!self.k.is_empty(), "--k"),
+            (self.precision != [Precision::F64], "--precision"),
+            (self.layout != [Layouts::Row], "--layout"),
+            (self.transpose, "--transpose"),
+            (self.residual, "--residual"),
+            (self.rows.is_some(), "--rows"),
+            (modes.cold, "--cold"),
+            (modes.sweep, "--sweep"),
+            (modes.refresh, "--refresh"),
+        ];
+        let of_others: [(bool, &str, Workload); 2] = [
+            (
+                self.graph != GraphFlags::default(),
+                "--edges, --batches, --window, --last or --seed",
+                Workload::Graph,
+            ),
+            (
+                self.particles != ParticleFlags::default(),
+                "--particles, --steps, --material, --scenario or --phase",
+                Workload::Particles,
+            ),
+        ];
+        let mut flags = of_product
+            .into_iter()
+            .map(|(is_given, flag)| (is_given, flag, Workload::Product))
+            .chain(of_others);
+        if let Some((_, flag, owner)) = flags.find(|&(is_given, _, owner)| is_given && owner != self.workload)
+        {
+            bail!("{flag} needs --workload {}", name_of(&owner));
+        }
+        if self.workload == Workload::Particles && (!self.matrices.is_empty() || self.suite.is_some()) {
+            bail!(
+                "--workload particles takes no matrix or suite; --material and --scenario choose its input"
+            );
+        }
+        Ok(())
     }
 
     /// Whether to multiply by the transpose, for each case.

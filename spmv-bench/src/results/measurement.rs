@@ -1,0 +1,172 @@
+//! What is measured of a kernel that was right.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use spmv_core::KernelInfo;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Measurement {
+    /// The median of `samples_ns`, or of `rounds_ns` if there are none.
+    pub(crate) median_ns: f64,
+    #[serde(flatten)]
+    pub(crate) cost: PlanCost,
+    /// The share of the processors' time that a hypervisor took during the case's rounds, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) stolen: Option<f64>,
+    /// The time of one call in each of criterion's samples.
+    pub(crate) samples_ns: Vec<f64>,
+    /// The time of one call in each interleaved round. A case's kernels pair up by position.
+    pub(crate) rounds_ns: Vec<f64>,
+    #[serde(flatten)]
+    pub(crate) work: Work,
+    #[serde(flatten)]
+    pub(crate) limits: Limits,
+    #[serde(flatten)]
+    pub(crate) details: Details,
+}
+
+/// What only some workloads, devices or flags give.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Details {
+    /// The time to take new values.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) refresh_ns: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) transfers: Option<Transfers>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) batch_times: Vec<BatchTime>,
+    /// Each summed over the batches.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) phase_times: Vec<PhaseTime>,
+    /// The particles that had stopped or left at the last partition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) add_back: Option<usize>,
+    /// The time of a plain copy of the beam, by the same backend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) copy_ns: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct BatchTime {
+    /// How many have arrived, with this batch.
+    pub(crate) edges: usize,
+    pub(crate) ns: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PhaseTime {
+    pub(crate) name: String,
+    pub(crate) ns: f64,
+}
+
+impl Measurement {
+    /// In the [unit](Amount::unit) of its work.
+    pub(crate) fn rate(&self) -> f64 {
+        self.work.amount.count() as f64 * 1e9 / self.median_ns / self.work.amount.unit().1
+    }
+
+    /// The model's bytes a second, over what memory gave in the same run.
+    pub(crate) fn bandwidth_share(&self) -> f64 {
+        self.work.compulsory_bytes as f64 * 1e9 / self.median_ns / self.limits.read_bandwidth
+    }
+
+    pub(crate) fn fits_in_cache(&self) -> bool {
+        self.limits.cache_bytes.is_some_and(|cache| self.work.touched_bytes <= cache as u64)
+    }
+}
+
+/// A sweep's cheap measurement.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Glance {
+    pub(crate) median_ns: f64,
+    #[serde(flatten)]
+    pub(crate) cost: PlanCost,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PlanCost {
+    pub(crate) setup_ns: f64,
+    pub(crate) plan_bytes: usize,
+    /// The slots of its format that hold no entry.
+    pub(crate) padding: usize,
+    /// The id of the kernel that did the work, if the one that was selected only chose it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) choice: Option<String>,
+}
+
+impl PlanCost {
+    /// `selected` chose `working` to do the work, unless they are the same.
+    pub(crate) fn new(
+        setup: Duration,
+        plan_bytes: usize,
+        padding: usize,
+        [selected, working]: [&KernelInfo; 2],
+    ) -> Self {
+        let choice: Option<String> = Some(working.id()).filter(|id| *id != selected.id());
+        Self { setup_ns: setup.as_nanos() as f64, plan_bytes, padding, choice }
+    }
+}
+
+/// What one call must do, by the one model that all kernels are rated on.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Work {
+    #[serde(flatten)]
+    pub(crate) amount: Amount,
+    pub(crate) compulsory_bytes: u64,
+    /// The same, without the rows and columns that a kernel need not visit.
+    pub(crate) touched_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Amount {
+    Flop(u64),
+    /// Those that arrive.
+    Edges(u64),
+    /// The steps of particles in flight.
+    ParticleSteps(u64),
+    /// Those that are partitioned, or copied both ways.
+    ParticlesMoved(u64),
+}
+
+impl Amount {
+    pub(crate) fn count(self) -> u64 {
+        let (Self::Flop(count)
+        | Self::Edges(count)
+        | Self::ParticleSteps(count)
+        | Self::ParticlesMoved(count)) = self;
+        count
+    }
+
+    /// The name of its rate, and how many a second make one of that.
+    pub(crate) fn unit(self) -> (&'static str, f64) {
+        match self {
+            Self::Flop(_) => ("GFLOP/s", 1e9),
+            Self::Edges(_) => ("M edges/s", 1e6),
+            Self::ParticleSteps(_) => ("M particle-steps/s", 1e6),
+            Self::ParticlesMoved(_) => ("M particles/s", 1e6),
+        }
+    }
+}
+
+/// The device's own limits.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Limits {
+    /// Bytes a second, with the case's threads.
+    pub(crate) read_bandwidth: f64,
+    /// The size of the last-level cache.
+    pub(crate) cache_bytes: Option<usize>,
+    /// The time of an empty kernel among many, on a GPU.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) launch_ns: Option<f64>,
+}
+
+/// One copy each between pageable host memory and a GPU. None is part of a call's time.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Transfers {
+    pub(crate) matrix_ns: f64,
+    pub(crate) x_ns: f64,
+    pub(crate) y_ns: f64,
+}

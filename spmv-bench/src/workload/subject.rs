@@ -1,0 +1,62 @@
+//! A loaded input of any workload.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::graph::Edges;
+use crate::particles::Target;
+use crate::product::Matrix;
+use crate::results::{Portrait, Shape};
+use crate::rows::Rows;
+use crate::source::Source;
+
+/// What is taken of each source.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Loading {
+    Rows(Rows),
+    Edges { most: Option<usize>, seed: u64 },
+    Target,
+}
+
+impl Loading {
+    /// What tells a benchmark's id from that of another part of the same source.
+    pub(crate) fn label(self) -> String {
+        match self {
+            Self::Rows(rows) => rows.label(),
+            Self::Edges { most: Some(most), .. } => format!(",edges={most}"),
+            _ => String::new(),
+        }
+    }
+}
+
+pub(crate) enum Subject {
+    Matrix(Matrix),
+    Edges(Edges),
+    Target(Target),
+}
+
+impl Subject {
+    pub(crate) fn load(source: &Source, loading: Loading) -> Result<Self> {
+        Ok(match loading {
+            Loading::Rows(rows) => Self::Matrix(Matrix::load(source, rows)?),
+            Loading::Edges { most, seed } => Self::Edges(Edges::load(source, most, seed)?),
+            Loading::Target => Self::Target(Target::new(source.text().parse()?)?),
+        })
+    }
+
+    pub(crate) fn shape(&self) -> Shape {
+        match self {
+            Self::Matrix(matrix) => matrix.shape(),
+            Self::Edges(edges) => edges.shape(),
+            Self::Target(target) => target.shape(),
+        }
+    }
+
+    pub(crate) fn portrait(&self) -> Option<Portrait> {
+        match self {
+            Self::Matrix(matrix) => Some(Portrait::of(matrix.double())),
+            Self::Edges(edges) => edges.portrait(),
+            Self::Target(_) => None,
+        }
+    }
+}

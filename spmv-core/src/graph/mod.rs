@@ -1,0 +1,29 @@
+//! A directed graph's CSR pattern, kept up to date as edges arrive and leave.
+//!
+//! Every kernel does the same job:
+//!
+//! - The graph is a set. Repeated edges are joined, and a loop is an edge like any other.
+//! - The result is an ordinary pattern: row `v` has the targets of `v`'s edges, sorted and distinct.
+//! - A merge deletes first and then inserts. Deleting an absent edge, or inserting a present one, does nothing.
+//! - An edge with an end at or above the vertex count is an error, which leaves the graph as it was.
+
+mod reference;
+mod stream;
+
+pub use reference::Reference;
+pub use stream::Stream;
+
+/// An edge as a 64-bit key, with its source in the high half. Keys sort as a CSR's entries do.
+pub type Edge = u64;
+
+/// The edge from `source` to `target`.
+#[inline]
+pub const fn edge(source: u32, target: u32) -> Edge {
+    (source as u64) << 32 | target as u64
+}
+
+/// An edge's source and target.
+#[inline]
+pub const fn ends(edge: Edge) -> (u32, u32) {
+    ((edge >> 32) as u32, edge as u32)
+}

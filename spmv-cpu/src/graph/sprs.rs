@@ -1,0 +1,78 @@
+//! The rival `sprs-rebuild`: sprs's own conversion from triplets.
+
+use std::iter;
+use std::ops::Add;
+
+use spmv_core::format::EdgeKeys;
+use spmv_core::graph::{Edge, ends};
+use spmv_core::{KernelInfo, Result};
+use sprs::{CsMatI, TriMatIter};
+
+use super::laps::Laps;
+use super::{Algorithm, Kernel};
+use crate::Executor;
+
+pub(super) fn rebuild() -> Kernel {
+    let info: KernelInfo = KernelInfo::new("sprs-rebuild", "sprs's CSR from triplets")
+        .serial()
+        .with_departure("allocates in every call");
+    Kernel { info, merges: false, start }
+}
+
+/// A value of no size, so that sprs moves no more than our kernels do.
+#[derive(Clone)]
+struct Present;
+
+impl Add for Present {
+    type Output = Self;
+
+    fn add(self, _: Self) -> Self {
+        Self
+    }
+}
+
+struct Sprs {
+    packing: EdgeKeys,
+    /// The sources and targets of the next rebuild, if `is_staged`.
+    triplets: (Vec<u32>, Vec<u32>),
+    is_staged: bool,
+    offsets: Vec<u32>,
+    columns: Vec<u32>,
+}
+
+fn start(packing: EdgeKeys, _: &Executor) -> Result<Box<dyn Algorithm>> {
+    let (offsets, columns): (Vec<u32>, Vec<u32>) = (vec![0; packing.vertices() + 1], Vec::new());
+    Ok(Box::new(Sprs { packing, triplets: Default::default(), is_staged: false, offsets, columns }))
+}
+
+impl Algorithm for Sprs {
+    fn stage(&mut self, edges: &[Edge]) -> Result<()> {
+        if let Some(&stray) = edges.iter().find(|&&edge| !self.packing.has(edge)) {
+            return Err(self.packing.stray(stray));
+        }
+        self.triplets = edges.iter().copied().map(ends).unzip();
+        self.is_staged = true;
+        Ok(())
+    }
+
+    fn rebuild(&mut self, edges: &[Edge], _: &mut Laps) -> Result<()> {
+        if !self.is_staged {
+            self.stage(edges)?;
+        }
+        self.is_staged = false;
+        let ((sources, targets), side) = (&self.triplets, self.packing.vertices());
+        let values = iter::repeat_n(&Present, sources.len());
+        let matrix: CsMatI<Present, u32> =
+            TriMatIter::new((side, side), sources.len(), sources.iter(), targets.iter(), values).into_csr();
+        (self.offsets, self.columns, _) = matrix.into_raw_storage();
+        Ok(())
+    }
+
+    fn pattern(&self) -> (&[u32], &[u32]) {
+        (&self.offsets, &self.columns)
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val::<[u32]>(&self.offsets) + size_of_val::<[u32]>(&self.columns)
+    }
+}

@@ -1,0 +1,59 @@
+// CUB's and Thrust's device-wide algorithms, which only C++ can launch. Each returns a cudaError_t. As in CUB, a
+// call with null `scratch` only sets `bytes`.
+#include <thrust/execution_policy.h>
+#include <thrust/sort.h>
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+#include <new>
+
+using u32 = unsigned int;
+using u64 = unsigned long long;
+
+// Sorts on the low `bits`. Afterwards `buffers[0]` has the keys, and `buffers[1]` is the other one.
+extern "C" int spmv_cub_sort(void* scratch, size_t* bytes, u64** buffers, u32 count, int bits, cudaStream_t stream) {
+  cub::DoubleBuffer<u64> keys(buffers[0], buffers[1]);
+  const cudaError_t status = cub::DeviceRadixSort::SortKeys(scratch, *bytes, keys, count, 0, bits, stream);
+  buffers[0] = keys.Current();
+  buffers[1] = keys.Alternate();
+  return status;
+}
+
+extern "C" int spmv_cub_unique(void* scratch, size_t* bytes, const u64* keys, u64* distinct, u64* kept, u32 count,
+                               cudaStream_t stream) {
+  return cub::DeviceSelect::Unique(scratch, *bytes, keys, distinct, kept, count, stream);
+}
+
+extern "C" int spmv_cub_exclusive_sum(void* scratch, size_t* bytes, int* terms, u32 count, cudaStream_t stream) {
+  return cub::DeviceScan::ExclusiveSum(scratch, *bytes, terms, terms, count, stream);
+}
+
+namespace {
+// Hands out memory that is already there, so that Thrust allocates nothing inside its time.
+struct Arena {
+  using value_type = char;
+  char* next;
+  size_t left;
+
+  char* allocate(std::ptrdiff_t wanted) {
+    const size_t bytes = (size_t(wanted) + 255) / 256 * 256;
+    if (bytes > left) throw std::bad_alloc();
+    next += bytes;
+    left -= bytes;
+    return next - bytes;
+  }
+  void deallocate(char*, size_t) {}
+};
+}  // namespace
+
+// In place. `scratch` has room for the keys, and for what CUB's sort needs.
+extern "C" int spmv_thrust_sort(void* scratch, size_t bytes, u64* keys, u32 count, cudaStream_t stream) try {
+  Arena arena{static_cast<char*>(scratch), bytes};
+  thrust::sort(thrust::cuda::par_nosync(arena).on(stream), keys, keys + count);
+  return cudaSuccess;
+} catch (const thrust::system_error& error) {
+  return error.code().value();
+} catch (...) {
+  return cudaErrorMemoryAllocation;
+}

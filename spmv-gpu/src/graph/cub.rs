@@ -1,0 +1,148 @@
+//! CUB and Thrust, through `shim/cub.cu` and the CUDA runtime, which works in whatever context is current.
+
+use std::ffi::c_int;
+
+use cust::memory::DevicePointer;
+use cust::sys::CUstream;
+use spmv_core::{Error, Result};
+
+use super::storage::Room;
+use crate::Executor;
+
+/// An address on the device.
+type Address = u64;
+/// The keys, and as much room again.
+pub(super) type Buffers = [DevicePointer<u64>; 2];
+
+unsafe extern "C" {
+    fn spmv_cub_sort(
+        scratch: Address,
+        bytes: *mut usize,
+        buffers: *mut Buffers,
+        count: u32,
+        bits: c_int,
+        stream: CUstream,
+    ) -> c_int;
+    fn spmv_cub_unique(
+        scratch: Address,
+        bytes: *mut usize,
+        keys: Address,
+        distinct: Address,
+        kept: Address,
+        count: u32,
+        stream: CUstream,
+    ) -> c_int;
+    fn spmv_cub_exclusive_sum(
+        scratch: Address,
+        bytes: *mut usize,
+        terms: Address,
+        count: u32,
+        stream: CUstream,
+    ) -> c_int;
+    fn spmv_thrust_sort(scratch: Address, bytes: usize, keys: Address, count: u32, stream: CUstream)
+    -> c_int;
+}
+
+/// Puts the algorithms on an executor's stream, and keeps their scratch memory. Counts are at most 2^31.
+pub(super) struct Cub {
+    scratch: Room<u8>,
+    executor: Executor,
+}
+
+impl Cub {
+    pub(super) fn new(executor: &Executor) -> Self {
+        Self { scratch: Room::new(), executor: executor.clone() }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.scratch.bytes()
+    }
+
+    /// Sorts on the low `bits`, and returns the buffers with the sorted one first.
+    ///
+    /// # Safety
+    /// Each buffer has `count` keys.
+    pub(super) unsafe fn sort(&mut self, mut buffers: Buffers, count: usize, bits: u32) -> Result<Buffers> {
+        if count > 0 {
+            // SAFETY: the caller's condition, and `run` gives the scratch that CUB asks for.
+            self.run("sort", |scratch, bytes, stream| unsafe {
+                spmv_cub_sort(scratch, bytes, &mut buffers, count as u32, bits as c_int, stream)
+            })?;
+        }
+        Ok(buffers)
+    }
+
+    /// Copies the distinct keys of the first buffer to the second, and writes their number to `kept`.
+    ///
+    /// # Safety
+    /// Each buffer has `count` keys, and `kept` is valid.
+    pub(super) unsafe fn unique(
+        &mut self,
+        buffers: Buffers,
+        count: usize,
+        kept: DevicePointer<u64>,
+    ) -> Result<()> {
+        let [keys, distinct]: [Address; 2] = buffers.map(|buffer| buffer.as_raw());
+        // SAFETY: as in `sort`.
+        self.run("join repeats", |scratch, bytes, stream| unsafe {
+            spmv_cub_unique(scratch, bytes, keys, distinct, kept.as_raw(), count as u32, stream)
+        })
+    }
+
+    /// Replaces each term by the sum of those before it.
+    ///
+    /// # Safety
+    /// There are `count` terms.
+    pub(super) unsafe fn exclusive_sum(&mut self, terms: DevicePointer<i32>, count: usize) -> Result<()> {
+        // SAFETY: as in `sort`.
+        self.run("scan", |scratch, bytes, stream| unsafe {
+            spmv_cub_exclusive_sum(scratch, bytes, terms.as_raw(), count as u32, stream)
+        })
+    }
+
+    /// The keys of scratch memory that [`thrust_sort`](Self::thrust_sort) needs.
+    pub(super) fn room_for_thrust(&self, count: usize) -> Result<usize> {
+        let (mut bytes, mut buffers): (usize, Buffers) = (0, [DevicePointer::null(); 2]);
+        // SAFETY: without scratch, the call touches no device memory.
+        self.call("size a sort", |stream| unsafe {
+            spmv_cub_sort(0, &mut bytes, &mut buffers, count as u32, 64, stream)
+        })?;
+        // Thrust's own call of CUB has wider counts, and aligns its two parts.
+        Ok(count + 2 * bytes / size_of::<u64>() + 1024)
+    }
+
+    /// Sorts the first buffer in place.
+    ///
+    /// # Safety
+    /// That has `count` keys, and the second has `room`.
+    pub(super) unsafe fn thrust_sort(
+        &self,
+        [keys, scratch]: Buffers,
+        count: usize,
+        room: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's conditions.
+        self.call("sort with Thrust", |stream| unsafe {
+            spmv_thrust_sort(scratch.as_raw(), room * size_of::<u64>(), keys.as_raw(), count as u32, stream)
+        })
+    }
+
+    fn run(
+        &mut self,
+        action: &str,
+        mut call: impl FnMut(Address, &mut usize, CUstream) -> c_int,
+    ) -> Result<()> {
+        let mut bytes: usize = 0;
+        self.call(action, |stream| call(0, &mut bytes, stream))?;
+        let scratch: DevicePointer<u8> = self.scratch.at_least(bytes.max(1), &self.executor)?;
+        self.call(action, |stream| call(scratch.as_raw(), &mut bytes, stream))
+    }
+
+    fn call(&self, action: &str, call: impl FnOnce(CUstream) -> c_int) -> Result<()> {
+        let _current = self.executor.enter()?;
+        match call(self.executor.stream().as_inner()) {
+            0 => Ok(()),
+            status => Err(Error::Backend(format!("CUB cannot {action}: CUDA runtime error {status}"))),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A pattern from the last one and a batch.
+
+use std::mem;
+
+use cust::memory::DevicePointer;
+use spmv_core::Result;
+
+use super::cub::Buffers;
+use super::kernel::Batch;
+use super::laps::Laps;
+use super::own::{Sorter, THREADS};
+use super::storage::{Pattern, Room};
+use crate::Executor;
+use crate::device::{Function, Image, WARP, image};
+
+const IMAGE: Image = image!("graph_merge");
+/// The old entries that a warp moves.
+const CHUNK: usize = 8 * WARP;
+
+#[repr(C)]
+struct Merge {
+    keys: DevicePointer<u64>,
+    old_offsets: DevicePointer<u32>,
+    old_columns: DevicePointer<u32>,
+    offsets: DevicePointer<u32>,
+    columns: DevicePointer<u32>,
+    places: DevicePointer<u32>,
+    shifts: DevicePointer<i32>,
+    firsts: DevicePointer<u32>,
+    status: DevicePointer<u64>,
+    changes: u32,
+    entries: u32,
+    vertices: u32,
+    bits: u32,
+}
+
+pub(super) struct Merger {
+    locate: Function,
+    shift_offsets: Function,
+    move_columns: Function,
+    insert_columns: Function,
+    firsts: Room<u32>,
+    /// What a merge writes to.
+    next: Option<Pattern>,
+}
+
+impl Merger {
+    pub(super) fn new(executor: &Executor) -> Result<Self> {
+        Ok(Self {
+            locate: executor.function(&IMAGE, "locate_changes")?,
+            shift_offsets: executor.function(&IMAGE, "shift_offsets")?,
+            move_columns: executor.function(&IMAGE, "move_columns")?,
+            insert_columns: executor.function(&IMAGE, "insert_columns")?,
+            firsts: Room::new(),
+            next: None,
+        })
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.firsts.bytes() + self.next.as_ref().map_or(0, Pattern::bytes)
+    }
+
+    pub(super) fn merge(
+        &mut self,
+        sorter: &mut Sorter,
+        batch: Batch<'_>,
+        pattern: &mut Pattern,
+        laps: &mut Laps,
+    ) -> Result<()> {
+        let (executor, vertices): (Executor, usize) = (sorter.executor.clone(), sorter.packing.vertices());
+        let (changes, chunks): (usize, usize) = (batch.len(), pattern.entries.div_ceil(CHUNK));
+        let next: &mut Pattern = match &mut self.next {
+            Some(next) => next,
+            none => none.insert(Pattern::empty(vertices, &executor)?),
+        };
+        let most: usize = pattern.entries + batch.inserted.len();
+        next.forget_unless_room(most, &executor)?;
+        let firsts: DevicePointer<u32> = self.firsts.at_least(chunks + 1, &executor)?;
+        let [keys, free]: Buffers = sorter.sort(batch, laps)?;
+        next.write(most, &executor, |offsets, columns| {
+            let merge: Merge = Merge {
+                keys,
+                old_offsets: pattern.offsets.as_device_ptr(),
+                old_columns: pattern.columns().as_device_ptr(),
+                offsets,
+                columns,
+                places: free.cast::<u32>().wrapping_add(changes + 1),
+                shifts: free.cast(),
+                firsts,
+                status: sorter.status.pointer(),
+                changes: changes as u32,
+                entries: pattern.entries as u32,
+                vertices: vertices as u32,
+                bits: sorter.packing.bits(),
+            };
+            // SAFETY: `Merge` mirrors the kernels'. The free buffer has two halves of `changes + 1` words, there is a
+            // column for each entry and insertion, and a key's row is a vertex unless the status says so.
+            unsafe {
+                self.locate.launch_for(changes + 1, THREADS, &merge)?;
+                sorter.cub.exclusive_sum(merge.shifts, changes + 1)?;
+                laps.end("locate")?;
+                self.shift_offsets.launch_for(vertices.max(chunks) + 1, THREADS, &merge)?;
+                laps.end("offsets")?;
+                self.move_columns.launch_for(chunks * WARP, THREADS, &merge)?;
+                self.insert_columns.launch_for(changes, THREADS, &merge)?;
+            }
+            laps.end("copy")?;
+            sorter.entries()
+        })?;
+        mem::swap(pattern, next);
+        Ok(())
+    }
+}

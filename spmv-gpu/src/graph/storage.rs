@@ -1,0 +1,111 @@
+//! Device buffers that are kept from call to call.
+
+use cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer, DeviceSlice};
+use spmv_core::Result;
+use spmv_core::format::{EdgeKeys, with_headroom};
+
+use crate::Executor;
+use crate::device::bytes_of;
+
+/// Scratch memory. It grows as needed, and then loses its contents.
+pub(super) struct Room<E: DeviceCopy>(Option<DeviceBuffer<E>>);
+
+impl<E: DeviceCopy> Room<E> {
+    pub(super) fn new() -> Self {
+        Self(None)
+    }
+
+    /// At least `len` elements, until the next call. Freeing waits for the device, so no launch loses its memory.
+    pub(super) fn at_least(&mut self, len: usize, executor: &Executor) -> Result<DevicePointer<E>> {
+        self.0.take_if(|buffer| buffer.len() < len);
+        let buffer: &DeviceBuffer<E> = match &mut self.0 {
+            Some(buffer) => buffer,
+            none => none.insert(executor.allocate(with_headroom(len))?),
+        };
+        Ok(buffer.as_device_ptr())
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, bytes_of)
+    }
+}
+
+pub(super) struct Pattern {
+    pub(super) offsets: DeviceBuffer<u32>,
+    pub(super) entries: usize,
+    room: DeviceBuffer<u32>,
+    /// The first `entries` of `room`.
+    columns: DeviceSlice<u32>,
+}
+
+impl Pattern {
+    pub(super) fn empty(vertices: usize, executor: &Executor) -> Result<Self> {
+        let room: DeviceBuffer<u32> = executor.allocate(0)?;
+        Ok(Self { offsets: executor.filled(vertices + 1, 0)?, entries: 0, columns: *room.as_slice(), room })
+    }
+
+    pub(super) fn columns(&self) -> &DeviceSlice<u32> {
+        &self.columns
+    }
+
+    /// Has `write` fill the offsets and up to `most` columns, and say how many. If it fails, it must have written
+    /// neither, and the pattern is then as it was.
+    pub(super) fn write(
+        &mut self,
+        most: usize,
+        executor: &Executor,
+        write: impl FnOnce(DevicePointer<u32>, DevicePointer<u32>) -> Result<usize>,
+    ) -> Result<()> {
+        let grown: Option<DeviceBuffer<u32>> =
+            (self.room.len() < most).then(|| executor.allocate(with_headroom(most))).transpose()?;
+        self.entries =
+            write(self.offsets.as_device_ptr(), grown.as_ref().unwrap_or(&self.room).as_device_ptr())?;
+        if let Some(grown) = grown {
+            self.room = grown;
+        }
+        self.columns = self.room.index(..self.entries);
+        Ok(())
+    }
+
+    /// Frees columns that are no longer needed, if there is no room for `most` among them.
+    pub(super) fn forget_unless_room(&mut self, most: usize, executor: &Executor) -> Result<()> {
+        if self.room.len() < most {
+            self.room = executor.allocate(0)?;
+            (self.entries, self.columns) = (0, *self.room.as_slice());
+        }
+        Ok(())
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        bytes_of(&self.offsets) + bytes_of(&self.room)
+    }
+}
+
+/// What a call's launches tell each other and the host. `Status` in `graph.cuh` names its words.
+pub(super) struct Status(DeviceBuffer<u64>);
+
+impl Status {
+    const WORDS: usize = 4;
+
+    pub(super) fn new(executor: &Executor) -> Result<Self> {
+        executor.allocate(Self::WORDS).map(Self)
+    }
+
+    pub(super) fn cleared(&self, executor: &Executor) -> Result<DevicePointer<u64>> {
+        executor.fill(&self.0, 0).map(|()| self.pointer())
+    }
+
+    pub(super) fn pointer(&self) -> DevicePointer<u64> {
+        self.0.as_device_ptr()
+    }
+
+    /// Waits for the number of entries, or for an edge that is outside the graph.
+    pub(super) fn entries(&self, packing: EdgeKeys, executor: &Executor) -> Result<usize> {
+        let mut words: [u64; Self::WORDS] = [0; Self::WORDS];
+        executor.download(&self.0, &mut words)?;
+        match words {
+            [entries, 0, ..] => Ok(entries as usize),
+            [_, _, stray, _] => Err(packing.stray(stray)),
+        }
+    }
+}

@@ -36,12 +36,12 @@ fn applying_a_plan_allocates_nothing_and_nor_does_a_second_refresh() {
     for kernel in product::kernels().iter().filter(|kernel| !kernel.info().is_rival()) {
         for (k, layout) in [(1, Layout::RowMajor), (9, Layout::RowMajor), (9, Layout::ColumnMajor)] {
             let problem = Problem::new(k).with_layouts(layout, layout);
-            let plan = kernel.prepare(&matrix, &problem, &executor);
-            let mut plan = match plan {
-                Err(Error::Unsupported(Unsupported::Columns(9))) => continue,
-                plan => plan
-                    .or_else(|_| kernel.prepare(&matrix, &problem.with_transpose(true), &executor))
-                    .unwrap(),
+            let mut plan = match kernel.prepare(&matrix, &problem, &executor) {
+                Err(Error::Unsupported(Unsupported::Columns(_) | Unsupported::Layout)) if k > 1 => continue,
+                Err(Error::Unsupported(Unsupported::OnlyTranspose)) => {
+                    kernel.prepare(&matrix, &problem.with_transpose(true), &executor).unwrap()
+                }
+                plan => plan.unwrap(),
             };
             let (shape, _) = problem.operand_shapes(matrix.rows(), matrix.cols()).unwrap();
             let (x, mut y) = (Dense::filled(shape, 1.0).unwrap(), Dense::filled(shape, 0.0).unwrap());

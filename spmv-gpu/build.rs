@@ -17,6 +17,10 @@ fn main() -> Result {
     if env::var_os("CARGO_FEATURE_CUDA").is_none() {
         return Ok(());
     }
+    // A new `.cu` file comes with a line in one of these.
+    for registry in ["src/product/registry.rs", "src/graph/mod.rs"] {
+        println!("cargo::rerun-if-changed={registry}");
+    }
     let (toolkit, out): (PathBuf, PathBuf) = (find_toolkit()?, env::var("OUT_DIR")?.into());
     thread::scope(|scope| {
         let shim = scope.spawn(|| link_shim(&toolkit, &out));
@@ -40,6 +44,10 @@ fn find_toolkit() -> Result<PathBuf> {
 
 fn nvcc(toolkit: &Path, flags: &[&str], source: &Path, output: &Path) -> Result {
     println!("cargo::rerun-if-changed={}", source.display());
+    // Clippy links and runs nothing, and keeps its outputs apart from those of builds.
+    if cfg!(clippy) {
+        return Ok(fs::write(output, [])?);
+    }
     let mut command: Command = Command::new(toolkit.join("bin/nvcc"));
     command.args(["-std=c++17", "--threads=2"]).args(TARGETS).args(flags).arg("-o").args([output, source]);
     if !command.status()?.success() {

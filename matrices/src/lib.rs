@@ -1,4 +1,7 @@
 //! The benchmark suites, the sizes of their real matrices, and a few tiny matrices to try commands on.
+//!
+//! It is a part of `spmv-bench`, and has no stable interface of its own.
+#![doc(hidden)]
 
 mod collection;
 

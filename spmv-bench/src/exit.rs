@@ -1,6 +1,6 @@
 //! Exit statuses.
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 /// What shells give for SIGINT.
@@ -17,6 +17,22 @@ pub(crate) enum Exit {
     Wrong,
     /// By Ctrl-C.
     Interrupted,
+}
+
+/// Standard output for a command whose status is a verdict, which must not depend on whether anyone reads on.
+pub(crate) struct Commentary;
+
+impl Write for Commentary {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match io::stdout().write(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            written => written,
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
 }
 
 /// Prints an error, and gives the status.

@@ -96,7 +96,9 @@ impl Registry {
     }
 
     fn with(mut self, kernel: Kernel) -> Self {
-        self.kernels.retain(|known| known.info().name() != kernel.info().name());
+        self.kernels.retain(|known| {
+            (known.workload(), known.info().name()) != (kernel.workload(), kernel.info().name())
+        });
         self.kernels.push(kernel);
         self
     }

@@ -54,6 +54,7 @@ impl KernelInfo {
     }
 
     /// Declares the order in which it takes x and y. Any but the plain one keeps it out of rankings.
+    #[doc(hidden)]
     pub fn with_order(self, order: VectorOrder) -> Self {
         Self { order, ..self }
     }
@@ -116,7 +117,9 @@ impl KernelInfo {
 
     /// The value that the id gave to `parameter`, if any.
     pub fn setting(&self, parameter: &Parameter) -> Option<usize> {
-        self.parameters.iter().find(|(declared, _)| declared.name() == parameter.name())?.1
+        let (_, value) = self.parameters.iter().find(|(declared, _)| declared.name() == parameter.name())?;
+        // Unchecked loops rely on this, and the entry may have been replaced by one with wider bounds.
+        value.filter(|&value| parameter.accepts(value))
     }
 
     /// Whether the kernel always uses one thread.
@@ -130,6 +133,7 @@ impl KernelInfo {
     }
 
     /// Finds the entry of a registry that `id` names, and sets the parameters that `id` gives.
+    #[doc(hidden)]
     pub fn select<K: AsMut<Self>>(registry: impl IntoIterator<Item = K>, id: &str) -> Result<K> {
         let (name, settings) = id.split_once(':').map_or((id, None), |(name, rest)| (name, Some(rest)));
         let mut known = Vec::new();
@@ -144,7 +148,13 @@ impl KernelInfo {
             }
             known.push(info.name);
         }
-        Err(Error::InvalidArgument(format!("unknown kernel `{name}`; there are {}", join(known, ", "))))
+        let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&name.to_lowercase(), other);
+        let nearest: Option<&str> = known.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let hint: String = match nearest {
+            Some(nearest) if likeness(nearest) >= 0.5 => format!("did you mean `{nearest}`? There"),
+            _ => "there".to_owned(),
+        };
+        Err(Error::InvalidArgument(format!("unknown kernel `{name}`; {hint} are {}", join(known, ", "))))
     }
 
     fn set(&mut self, setting: &str) -> Result<()> {

@@ -38,6 +38,8 @@ pub use extent::Extent;
 pub use kernel::{KernelInfo, VectorOrder};
 pub use parameter::Parameter;
 pub use scalar::{Precision, Scalar};
+/// The version of sprs whose matrices [`Csr`] converts from and to.
+pub use sprs;
 pub use statistics::{HistogramBin, RowStatistics};
 
 /// The most rows, columns or entries that a matrix can have, and the largest stride: 2^31 - 1.

@@ -18,7 +18,8 @@ pub(crate) fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result<()> {
     vector.try_reserve(additional).map_err(|_| out_of_memory::<T>(vector.len() as u128 + additional as u128))
 }
 
-pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+/// An empty vector with room for `capacity` elements, or an error if memory is short.
+pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut vector = Vec::new();
     reserve(&mut vector, capacity)?;
     Ok(vector)

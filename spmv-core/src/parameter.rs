@@ -42,7 +42,8 @@ impl Parameter {
         self.name
     }
 
-    /// The valid values, in increasing order. There can be billions.
+    /// The valid values. There can be billions.
+    #[doc(hidden)]
     pub fn values(&self) -> Box<dyn Iterator<Item = usize>> {
         match self.values {
             Values::Range(least, most) => Box::new(least..=most),
@@ -53,6 +54,7 @@ impl Parameter {
 
     /// The values that a sweep tries on a matrix with these rows: all of a choice or of a short range, and
     /// of a wide range its ends and up to six powers of two between them.
+    #[doc(hidden)]
     pub fn samples(&self, rows: &RowStatistics) -> Vec<usize> {
         match self.values {
             Values::Range(least, most) => sample_range(least, most),
@@ -62,11 +64,15 @@ impl Parameter {
     }
 
     pub(crate) fn parse(&self, text: &str) -> Option<usize> {
-        text.parse().ok().filter(|value| match self.values {
-            Values::Range(least, most) => (least..=most).contains(value),
-            Values::Choice(values) => values.contains(value),
-            Values::RowLength => (1..=MAX_SIZE).contains(value),
-        })
+        text.parse().ok().filter(|&value| self.accepts(value))
+    }
+
+    pub(crate) fn accepts(&self, value: usize) -> bool {
+        match self.values {
+            Values::Range(least, most) => (least..=most).contains(&value),
+            Values::Choice(values) => values.contains(&value),
+            Values::RowLength => (1..=MAX_SIZE).contains(&value),
+        }
     }
 }
 

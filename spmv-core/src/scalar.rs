@@ -65,15 +65,18 @@ pub trait Scalar:
     /// One.
     const ONE: Self;
     /// The gap between one and the next larger number.
+    #[doc(hidden)]
     const EPSILON: f64;
     /// The smallest positive normal number.
+    #[doc(hidden)]
     const MIN_POSITIVE: f64;
     /// The largest finite number.
+    #[doc(hidden)]
     const MAX: f64;
 
     /// The nearest number of this type.
     fn from_f64(value: f64) -> Self;
-    /// The same number as an `f64`.
+    /// Its real part as an `f64`, which for `f32` and `f64` is the same number.
     fn to_f64(self) -> f64;
 }
 

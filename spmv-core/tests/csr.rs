@@ -1,6 +1,6 @@
 //! Construction, views and conversions of sparse and dense matrices.
 
-use spmv_core::product::{Boundary, Partition};
+use spmv_core::product::Partition;
 use spmv_core::{Csr, CsrView, Dense, DenseShape, DenseView, Error, Layout, MAX_SIZE, RowStatistics};
 use sprs::{CsMat, CsMatI, CsMatViewI};
 
@@ -56,6 +56,12 @@ fn transposes_and_symmetry() {
             && !is_symmetric(&[(0, 1, 2.0)])
             && !is_symmetric(&[(1, 0, 2.0)])
     );
+}
+
+#[test]
+fn equal_matrices_are_equal_wherever_their_offsets_start() {
+    let from = |first: u32| Csr::new(1, 1, vec![first, first + 1], vec![0], vec![2.0]).unwrap();
+    assert_eq!(from(5), from(0));
 }
 
 #[test]
@@ -123,7 +129,11 @@ fn partitions_share_equally() {
     assert_eq!(inner(Partition::Entries), [(1, 1), (2, 3)]);
     assert_eq!(inner(Partition::MergePath), [(1, 2), (2, 4)]);
     assert_eq!(
-        Partition::Entries.boundaries(ragged().view(), 0),
-        [Boundary { row: 0, entry: 0 }, Boundary { row: 4, entry: 5 }]
+        Partition::Entries
+            .boundaries(ragged().view(), 0)
+            .iter()
+            .map(|at| (at.row, at.entry))
+            .collect::<Vec<_>>(),
+        [(0, 0), (4, 5)]
     );
 }

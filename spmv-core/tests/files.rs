@@ -1,6 +1,6 @@
 //! Reading and writing files. In the texts, `MM` is the banner's start and ` / ` a line break.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 
 use spmv_core::generate::Generator;
@@ -107,6 +107,78 @@ fn faults_name_their_line_and_cause() {
 }
 
 #[test]
+fn a_file_of_many_blocks_keeps_its_order_and_its_line_numbers() {
+    const COUNT: usize = 150_000;
+    // Each position comes thrice, and the sum depends on the order.
+    let entry = |at: usize| {
+        (at % 50_000 * 7919 % 50_000, at % 50_000 % 3, [1e16, 1.0, -1e16][at / 50_000] + at as f64)
+    };
+    let line = |(row, column, value): (usize, usize, f64)| {
+        format!("{} {} {value:e}\r\n% c\r\n", row + 1, column + 1)
+    };
+    let body: String = (0..COUNT).map(entry).map(line).collect();
+    let file = |symmetry: &str, count: usize, end: &str| {
+        read("a.mtx", &format!("MM coordinate real {symmetry} / 50000 50000 {count} / {body}{end}"))
+    };
+    let mut expected = std::collections::BTreeMap::new();
+    (0..COUNT)
+        .map(entry)
+        .for_each(|(row, column, value)| *expected.entry((row, column)).or_insert(0.0) += value);
+    let expected: Entries = expected.into_iter().map(|((row, column), value)| (row, column, value)).collect();
+    assert!(file("general", COUNT, "").unwrap() == expected);
+    for (count, end, line, cause) in [
+        (COUNT + 1, "1 1 x", 2 * COUNT + 3, "not a number"),
+        (COUNT + 2, "1 1 1", 2 * COUNT + 3, "ends after"),
+        (100_000, "1 1 x", 200_003, "more entries"),
+        (COUNT + 2, "% a\r1 1 1", 2 * COUNT + 3, "carriage return"),
+    ] {
+        let message = file("general", count, end).unwrap_err().to_string();
+        assert!(message.contains(&format!("line {line}: ")) && message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn text_without_end_is_refused() {
+    struct Endless(Vec<u8>, usize);
+    impl Read for Endless {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            (&self.0[self.1 % self.0.len()..]).read(buffer).inspect(|length| self.1 += length)
+        }
+    }
+    for (start, repeated) in [("", "% comment"), ("0 1\n", ""), ("", "0 1")] {
+        let endless = Endless(format!("{repeated:4000}\n").repeat(50).into(), 0);
+        let message = io::read_sparse_from("a", start.as_bytes().chain(endless)).unwrap_err().to_string();
+        assert!(message.contains("past the limit of 64 MiB"), "{message}");
+    }
+}
+
+#[test]
+fn a_suitesparse_archive_gives_its_matrix() {
+    let archive = |members: &[(&str, &str)]| {
+        let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), Default::default()));
+        for (name, entry) in members {
+            let (text, mut header) = (
+                format!("%%MatrixMarket matrix coordinate real general\n1 1 1\n{entry}"),
+                tar::Header::new_gnu(),
+            );
+            header.set_size(text.len() as u64);
+            archive.append_data(&mut header, name, text.as_bytes()).unwrap();
+        }
+        archive.into_inner().unwrap().finish().unwrap()
+    };
+    let mut good =
+        archive(&[("m/m_b.mtx", "1 1 1"), ("m/._m.mtx", ""), ("./m/m.mtx", "1 1 2"), ("m/m_x.mtx", "")]);
+    for name in ["m.tar.gz", "renamed (1).TGZ"] {
+        assert_eq!(read_bytes(name, &good).unwrap(), [(0, 0, 2.0)]);
+    }
+    let message = |bytes: &[u8]| read_bytes("m.tar.gz", bytes).unwrap_err().to_string();
+    assert!(message(&archive(&[("m/m.mtx", "1 1 x")])).starts_with("m.tar.gz/m/m.mtx: line 3: "));
+    assert!(message(&archive(&[("m/m_b.mtx", "1 1 1")])).contains("no NAME/NAME.mtx"));
+    *good.iter_mut().nth_back(5).unwrap() ^= 1;
+    assert!(message(&good).contains("checksum"));
+}
+
+#[test]
 fn what_is_written_reads_back_bit_for_bit() {
     let mut matrix = "random:40:5".parse::<Generator>().unwrap().generate().unwrap();
     matrix.values_mut()[..4].copy_from_slice(&[5e-324, f64::MAX, f64::NEG_INFINITY, 0.0]);
@@ -121,6 +193,9 @@ fn what_is_written_reads_back_bit_for_bit() {
     let file = tempfile::NamedTempFile::new().unwrap();
     io::write_dense(&file, dense.view()).unwrap();
     assert_eq!(io::read_dense(file.path()).unwrap().as_slice(), dense.as_slice());
+
+    std::fs::write(&file, "%%MatrixMarket matrix array real general\n1 1\n-0.0\n").unwrap();
+    assert!(io::read_dense(file.path()).unwrap().as_slice()[0].is_sign_negative());
 }
 
 #[test]

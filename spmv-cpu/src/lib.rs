@@ -22,3 +22,7 @@ mod team;
 
 pub use executor::Executor;
 pub use simd::Isa;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;

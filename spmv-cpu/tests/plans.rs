@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spmv_core::generate::Generator;
 use spmv_core::product::{Problem, Trial};
-use spmv_core::{Csr, Error};
+use spmv_core::{Csr, Error, KernelInfo, Parameter};
 use spmv_cpu::product::{self, Plan};
 use spmv_cpu::{Executor, Isa};
 
@@ -46,6 +46,25 @@ fn ids_round_trip_and_mistakes_list_the_choices() {
         assert!(refusal(&format!("cpu-merge-path:{settings}")).contains("parts=1..4096"), "{settings}");
     }
     assert_eq!(product::kernel("mkl-plain").is_ok(), cfg!(feature = "mkl"));
+}
+
+#[test]
+fn a_replaced_entry_cannot_widen_a_parameter() {
+    let wider = KernelInfo::new("cpu-sell", "").with_parameter(Parameter::range("height", 1, 64));
+    let info = KernelInfo::select([wider], "cpu-sell:height=2").unwrap();
+    assert_eq!(info.setting(&Parameter::range("height", 1, 64)), Some(2));
+    assert_eq!(info.setting(&Parameter::choice("height", &[4, 8])), None);
+}
+
+#[test]
+fn far_more_tiles_than_entries_are_refused() {
+    let matrix = Csr::from_triplets(1, 1 << 30, [(0, 0, 1.0), (0, (1 << 30) - 1, 1.0)]).unwrap();
+    let plan = product::kernel("cpu-tiled:width=64").unwrap().prepare(
+        &matrix,
+        &Problem::new(1),
+        &Executor::default(),
+    );
+    assert!(plan.unwrap_err().to_string().contains("16777216 tiles for 2 entries"));
 }
 
 /// Only operands past the caches take the loops that prefetch X and stream Y.

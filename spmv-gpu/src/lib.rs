@@ -1,6 +1,10 @@
 //! Sparse matrix products on NVIDIA GPUs, and cuSPARSE behind the same interface.
 //!
-//! Everything but the lists of missing kernels needs the feature `cuda`.
+//! Everything needs the feature `cuda`.
+//!
+//! cust's types do not tie device memory to a context or a borrow, so these rules are the caller's to keep: operands
+//! lie in the executor's context and do not overlap, and nothing writes through a copy of a slice that a matrix or a
+//! graph has lent. Breaking one gives wrong results or a fault on the device.
 #![cfg_attr(
     feature = "cuda",
     doc = r#"
@@ -33,7 +37,10 @@ pub mod product;
 #[cfg(feature = "cuda")]
 pub use cust;
 #[cfg(feature = "cuda")]
-pub use device::{DeviceCsr, DeviceScalar, DeviceView, DeviceViewMut, Executor, Probe};
+#[doc(hidden)]
+pub use device::Probe;
+#[cfg(feature = "cuda")]
+pub use device::{DeviceCsr, DeviceScalar, DeviceView, DeviceViewMut, Executor};
 
 /// Those of a registry's kernels that this build leaves out, each with the reason.
 fn missing(names: &[&'static str]) -> Vec<(&'static str, &'static str)> {

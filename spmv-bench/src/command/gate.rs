@@ -61,11 +61,13 @@ pub(super) struct Arguments {
 
 pub(super) fn run(mut arguments: Arguments) -> Result<Exit> {
     arguments.selection.usual_suite = "ci";
+    let modes: Modes = Modes { cold: arguments.cold, ..Modes::default() };
+    arguments.selection.refuse_idle_flags(modes)?;
     let sources: Vec<(Source, String)> = gate::sources(&arguments.selection)?;
     let folder: Folder = Folder::claim(&arguments.out, Purpose::Comparison)?;
     report::remove_comparison(&folder)?;
     catch_interrupts();
-    match compare(&arguments, sources) {
+    match compare(&arguments, modes, sources) {
         Ok(Some(comparison)) => {
             report::publish_comparison(Some(&folder), &comparison, arguments.json).map(|()| comparison.exit())
         }
@@ -74,7 +76,11 @@ pub(super) fn run(mut arguments: Arguments) -> Result<Exit> {
     }
 }
 
-fn compare(arguments: &Arguments, sources: Vec<(Source, String)>) -> Result<Option<Comparison>> {
+fn compare(
+    arguments: &Arguments,
+    modes: Modes,
+    sources: Vec<(Source, String)>,
+) -> Result<Option<Comparison>> {
     let Arguments { selection, policy, budget, time_limit, .. } = arguments;
     let features = || arguments.features.clone().unwrap_or_else(machine::features);
     let builder: Option<Builder> = arguments.base.as_ref().map(|_| Builder::new(features())).transpose()?;
@@ -88,7 +94,6 @@ fn compare(arguments: &Arguments, sources: Vec<(Source, String)>) -> Result<Opti
         (None, Some(builder)) => builder.head()?,
         (None, None) => env::current_exe()?,
     };
-    let modes: Modes = Modes { cold: arguments.cold, ..Modes::default() };
     let command: String = shell::own_command(&Arguments::augment_args(Command::new("gate")));
     Gate { selection, sources, modes, policy, budget: *budget, time_limit: *time_limit }
         .run([base, head], command)

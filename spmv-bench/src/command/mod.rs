@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod gate;
+mod help;
 mod history;
 mod info;
 mod list;
@@ -14,7 +15,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
 
 use crate::exit::{Exit, conclude};
 use crate::fetch;
@@ -23,18 +25,9 @@ use crate::registry::Registry;
 use crate::run::{Run, check};
 use crate::source::{Cache, Source};
 
-const AFTER_HELP: &str = "\
-MATRIX is a Matrix Market file or an edge list (either may end in .gz), a catalogue name such as
-sample-laplacian, a fetched SuiteSparse matrix such as Williams/cant, or a generator: grid2d:W,
-grid3d:W, stencil27:W, fem:W, mesh:N, rmat:SCALE, random:N:PER_ROW, wheel:SPOKES, dense:ROWSxCOLS,
-sym:MATRIX, repeat:N:MATRIX, hollow:N:MATRIX.
-
-Exit status: 0 fine, 1 a wrong result, a failed kernel or a regression, 2 bad usage or input,
-3 nothing ran, nothing was compared or a comparison was inconclusive, 130 interrupted.";
-
 /// Sparse matrix products on CPU and GPU, verified and timed beside MKL, cuSPARSE and sprs
 #[derive(Parser)]
-#[command(name = "spmv", version, after_help = AFTER_HELP)]
+#[command(name = "spmv", version, after_help = help::OVERVIEW)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -49,9 +42,8 @@ enum Command {
         json: bool,
     },
     /// Show a matrix's size and row lengths
-    #[command(after_help = AFTER_HELP)]
     Info {
-        /// A file, catalogue name or generator
+        /// A file, - for standard input, a catalogue name or a generator
         matrix: String,
         /// Print JSON
         #[arg(long)]
@@ -60,9 +52,8 @@ enum Command {
         cache: Cache,
     },
     /// Write a matrix as Matrix Market
-    #[command(after_help = AFTER_HELP)]
     Generate {
-        /// A file, catalogue name or generator
+        /// A file, - for standard input, a catalogue name or a generator
         matrix: String,
         /// The file to write, compressed if it ends in .gz [default: standard output]
         #[arg(long, value_name = "FILE")]
@@ -71,32 +62,34 @@ enum Command {
         cache: Cache,
     },
     /// Compute Y = A X
-    #[command(after_help = AFTER_HELP)]
     Multiply(multiply::Arguments),
     /// Verify kernels without timing them
-    #[command(after_help = AFTER_HELP)]
     Check(Selection),
     /// Verify and time kernels, and report which is fastest
-    #[command(after_help = AFTER_HELP)]
     Bench(bench::Arguments),
     /// Merge runs, and draw their report again
     Report(report::Arguments),
     /// Download matrices of the SuiteSparse collection into the cache
     Fetch(fetch::Arguments),
     /// Fail if this code is slower than a base revision, by timing both in turns
-    #[command(after_help = AFTER_HELP)]
     Gate(gate::Arguments),
     /// Compare two stored runs
     Compare(compare::Arguments),
     /// Add runs to a history, and draw its trends
     History(history::Arguments),
+    /// Print a script that completes this command in a shell
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
     #[command(name = crate::gate::SUBCOMMAND, hide = true)]
     GateSide(Cache),
 }
 
 /// Runs the `spmv` command on the process's arguments, and returns the exit status.
 pub fn run_command(registry: Registry) -> ExitCode {
-    conclude(dispatch(&registry, Arguments::parse().command))
+    let arguments = Arguments::from_arg_matches(&help::with_examples(Arguments::command()).get_matches());
+    conclude(dispatch(&registry, arguments.unwrap_or_else(|error| error.exit()).command))
 }
 
 fn dispatch(registry: &Registry, command: Command) -> Result<Exit> {
@@ -117,6 +110,12 @@ fn dispatch(registry: &Registry, command: Command) -> Result<Exit> {
         Command::Gate(arguments) => return gate::run(arguments),
         Command::Compare(arguments) => return compare::run(&arguments),
         Command::History(arguments) => return history::run(&arguments),
+        Command::Completions { shell } => {
+            // Into memory, because the generator panics on a closed pipe.
+            let mut script: Vec<u8> = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "spmv", &mut script);
+            output::write(None, |writer| writer.write_all(&script))?;
+        }
         Command::GateSide(cache) => return crate::gate::serve(registry, &cache),
     }
     Ok(Exit::Fine)

@@ -13,7 +13,7 @@ use crate::source::{Cache, Source};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A file, catalogue name or generator
+    /// A file, - for standard input, a catalogue name or a generator
     matrix: String,
     /// X, as a Matrix Market array [default: one column of ones]
     #[arg(long, value_name = "FILE")]

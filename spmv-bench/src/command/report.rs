@@ -27,6 +27,7 @@ pub(super) fn run(Arguments { runs, out, reference }: &Arguments) -> Result<()> 
         (None, [only]) if !only.is_file() => only,
         (None, _) => bail!("--out must name the folder for the report"),
     };
+    let runs: Vec<&Path> = runs.iter().map(|run| folder_of(run)).collect();
     let is_in_place: bool = runs.iter().any(|run| is_same_folder(run, out));
     ensure!(
         !is_in_place || runs.len() == 1,
@@ -46,16 +47,17 @@ pub(super) fn run(Arguments { runs, out, reference }: &Arguments) -> Result<()> 
     report::remove(&folder)?;
     criterion_pages::forget_earlier_runs(&folder)?;
     for (run, part) in runs.iter().zip(&parts) {
-        let is_file: bool = run.ends_with(results::FILE_NAME);
-        criterion_pages::adopt(
-            &folder,
-            run.parent().filter(|_| is_file).unwrap_or(run),
-            &part.cases.results,
-        )?;
+        criterion_pages::adopt(&folder, run, &part.cases.results)?;
     }
     let mut merged: Results = parts.remove(0);
     merged.merge(parts);
     report::publish(&folder, &Journal::replace(&folder, merged)?.close()?, reference.as_ref())
+}
+
+/// A results.json stands for its folder.
+fn folder_of(run: &Path) -> &Path {
+    let parent: Option<&Path> = run.parent().filter(|_| run.ends_with(results::FILE_NAME) && run.is_file());
+    parent.map_or(run, |parent| if parent.as_os_str().is_empty() { Path::new(".") } else { parent })
 }
 
 fn is_same_folder(a: &Path, b: &Path) -> bool {

@@ -30,7 +30,8 @@ pub(super) fn extract(member: &Member, packed: impl Read, file: &mut File) -> Re
     let mut archive: Archive<Take<MultiGzDecoder<_>>> =
         Archive::new(MultiGzDecoder::new(packed).take(MOST_BYTES));
     let mut is_found: bool = false;
-    for entry in archive.entries().map_err(failure)? {
+    // Raw, because a long name would be read whole, whatever its size.
+    for entry in archive.entries().map_err(failure)?.raw(true) {
         let mut entry = entry.map_err(failure)?;
         let path: PathBuf = entry.path().map_err(failure)?.into_owned();
         if entry.header().entry_type().is_file() && path.strip_prefix(".").unwrap_or(&path) == wanted {

@@ -90,8 +90,14 @@ impl Arguments {
         let mut members: Vec<Member> = self.names.iter().map(named).collect::<Result<_>>()?;
         let suite: Option<&Suite> = SUITES.iter().find(|suite| Some(suite.name) == self.suite.as_deref());
         // A suite's generated matrices need no download.
-        members
-            .extend(suite.into_iter().flat_map(|suite| suite.matrices).filter_map(|name| Member::find(name)));
+        let of_suite: Vec<Member> = suite
+            .into_iter()
+            .flat_map(|suite| suite.matrices)
+            .filter_map(|name| Member::find(name))
+            .collect();
+        // In a benchmark's order, so that the shards agree.
+        members.retain(|member| !of_suite.contains(member));
+        members.extend(of_suite);
         Ok(Shard::of(self.shard, distinct(members, Member::clone)).collect())
     }
 }

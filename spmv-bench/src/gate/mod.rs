@@ -47,6 +47,10 @@ pub(crate) struct Gate<'a> {
 /// The matrices of a selection's shard, each with its name in benchmarks.
 pub(crate) fn sources(selection: &Selection) -> Result<Vec<(Source, String)>> {
     let sources: Vec<Source> = selection.sources()?;
+    if sources.iter().any(Source::reads_stdin) {
+        bail!("both sides of a gate read the matrix, so it cannot come from standard input; name a file");
+    }
+    sources.iter().try_for_each(Source::require_plain_file)?;
     let names: Vec<String> = matrix_names(&sources);
     let sources: Vec<(Source, String)> = Shard::of(selection.shard, sources.into_iter().zip(names)).collect();
     Source::require_fetched(sources.iter().map(|(source, _)| source), &selection.cache)?;

@@ -39,7 +39,9 @@ impl GraphFlags {
         };
         let percents: &[f64] =
             if asks_for_stream || !self.last.is_empty() { &self.last } else { &USUAL_PERCENTS };
-        let streams = batches.iter().map(|&batches| Batching::Stream { batches, window: self.window });
+        // A window that holds all batches deletes nothing.
+        let window = |batches: usize| self.window.filter(|&window| window < batches);
+        let streams = batches.iter().map(|&batches| Batching::Stream { batches, window: window(batches) });
         streams.chain(percents.iter().map(|&last_percent| Batching::Last { last_percent })).collect()
     }
 }

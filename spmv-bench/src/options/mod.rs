@@ -196,7 +196,7 @@ impl Selection {
     }
 
     /// A flag that would be ignored is a mistake.
-    pub(crate) fn refuse_other_workloads_flags(&self, modes: Modes) -> Result<()> {
+    pub(crate) fn refuse_idle_flags(&self, modes: Modes) -> Result<()> {
         let of_product: [(bool, &str); 9] = [
             (!self.k.is_empty(), "--k"),
             (self.precision != [Precision::F64], "--precision"),
@@ -228,6 +228,10 @@ impl Selection {
         {
             bail!("{flag} needs --workload {}", name_of(&owner));
         }
+        if self.workload == Workload::Graph && self.isa.is_some() {
+            bail!("--isa changes none of the graph's kernels");
+        }
+        self.particles.refuse_ambiguous_steps()?;
         if self.workload == Workload::Particles && (!self.matrices.is_empty() || self.suite.is_some()) {
             bail!(
                 "--workload particles takes no matrix or suite; --material and --scenario choose its input"

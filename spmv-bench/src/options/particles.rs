@@ -1,5 +1,6 @@
 //! The flags of the particles workload.
 
+use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use spmv_core::MAX_SIZE;
@@ -45,9 +46,21 @@ impl ParticleFlags {
         })
     }
 
+    fn finishes(&self) -> bool {
+        self.scenario.iter().any(|&scenario| scenario != Scenario::Default)
+    }
+
+    /// A run has one number of steps, and with the others' the default scenario would be `stop`.
+    pub(crate) fn refuse_ambiguous_steps(&self) -> Result<()> {
+        ensure!(
+            self.steps.is_some() || !self.finishes() || !self.scenario.contains(&Scenario::Default),
+            "the scenario `default` takes {USUAL_STEPS} steps, and the others {STEPS_TO_FINISH}; give --steps, or run them apart"
+        );
+        Ok(())
+    }
+
     pub(crate) fn trackings(&self) -> impl Iterator<Item = Tracking> {
-        let finishes: bool = self.scenario.iter().any(|&scenario| scenario != Scenario::Default);
-        let steps: u32 = self.steps.unwrap_or(if finishes { STEPS_TO_FINISH } else { USUAL_STEPS });
+        let steps: u32 = self.steps.unwrap_or(if self.finishes() { STEPS_TO_FINISH } else { USUAL_STEPS });
         or(&self.particles, &[USUAL_PARTICLES]).flat_map(move |&particles| {
             or(&self.phase, &PHASES).map(move |&phase| Tracking { particles, steps, phase })
         })

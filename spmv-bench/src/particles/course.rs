@@ -53,9 +53,9 @@ impl Course {
                 (Amount::ParticleSteps(self.particle_steps), stepping + u64::from(self.steps) * labels)
             }
             Phase::Partition if self.end.labels().is_sorted_by(|a, b| a >= b) => {
-                (Amount::ParticlesMoved(particles), labels)
+                (Amount::ParticlesHandled(particles), labels)
             }
-            Phase::Partition | Phase::Transfer => (Amount::ParticlesMoved(particles), 2 * each * particles),
+            Phase::Partition | Phase::Transfer => (Amount::ParticlesHandled(particles), 2 * each * particles),
         };
         Work { amount, compulsory_bytes, touched_bytes: compulsory_bytes.min(2 * each * particles) }
     }

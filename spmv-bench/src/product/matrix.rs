@@ -43,7 +43,12 @@ impl Matrix {
     }
 
     pub(super) fn single(&self) -> Result<CsrView<'_, f32>, Rejection> {
-        let single = self.single.get_or_init(|| Ok(self.double.cast()?));
+        let single = self.single.get_or_init(|| {
+            self.double.cast().map_err(|error| match error {
+                spmv_core::Error::InvalidArgument(cause) => Rejection::Skipped(cause),
+                error => error.into(),
+            })
+        });
         single.as_ref().map(|whole| self.rows_of(whole)).map_err(Rejection::clone)
     }
 

@@ -1,6 +1,6 @@
 //! A comparison of two builds or runs: in the terminal, as Markdown, as JSON and as a page.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{self, PathBuf};
 
 use anyhow::Result;
@@ -10,6 +10,7 @@ use super::table::Table;
 use super::words::{plain, some_of};
 use super::{INDEX, MARKDOWN, html, units};
 use crate::comparison::{Change, Comparison, Conclusion, Finding, Method, Status};
+use crate::exit::Commentary;
 use crate::keyed::{distinct, grouped};
 use crate::machine::Machine;
 use crate::results::{Folder, Purpose};
@@ -33,11 +34,7 @@ pub(crate) fn publish_comparison(
         let index: PathBuf = path::absolute(folder.path().join(INDEX))?;
         text += &format!("HTML report: {}, with {MARKDOWN} and {JSON}\n", index.display());
     }
-    match io::stdout().write_all(if as_json { json } else { text }.as_bytes()) {
-        // The exit status is the verdict, whether or not anyone reads on.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        printed => Ok(printed?),
-    }
+    Ok(Commentary.write_all(if as_json { json } else { text }.as_bytes())?)
 }
 
 /// Removes an earlier comparison, so that it is never taken for that of a gate which ends in an error.

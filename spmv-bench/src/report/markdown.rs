@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::means::Means;
 use super::overview::Overview;
 use super::table::Table;
 use super::troubles::Troubles;
@@ -14,7 +15,7 @@ pub(super) fn write(
     out: &mut dyn Write,
     overview: &Overview<'_>,
     troubles: &Troubles,
-    means: &Table,
+    means: &Means,
 ) -> io::Result<()> {
     writeln!(out, "# spmv results\n")?;
     let gravest_first = troubles.lines(MOST_LINES).into_iter().rev();
@@ -26,7 +27,8 @@ pub(super) fn write(
     let (winners, more): (Table, Option<String>) = headline::table(overview, MOST_LINES);
     write_table(out, "The fastest kernel on each case", &winners)?;
     more.map_or(Ok(()), |more| writeln!(out, "\n{more}"))?;
-    write_table(out, means::CAPTION, means)
+    write_table(out, means::CAPTION, &means.overall)?;
+    write_table(out, means::BY_RIVAL, &means.by_rival)
 }
 
 pub(super) fn write_table(out: &mut dyn Write, title: &str, table: &Table) -> io::Result<()> {

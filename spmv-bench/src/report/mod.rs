@@ -14,18 +14,20 @@ mod troubles;
 pub(crate) mod units;
 mod words;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{self, PathBuf};
 
 use anyhow::Result;
 pub(crate) use changes::{publish_comparison, remove_comparison};
 pub(crate) use html::write_trends;
+use means::Means;
 use overview::Overview;
 pub(crate) use table::Table;
 pub(crate) use terminal::{case_text, print_machine};
 use troubles::Troubles;
 pub(crate) use words::plain;
 
+use crate::exit::Commentary;
 use crate::results::{FILE_NAME, Folder, Results};
 use crate::statistics::Reference;
 
@@ -37,13 +39,13 @@ const MARKDOWN: &str = "summary.md";
 /// Writes the report of `results` into their folder, and prints its summary.
 pub(crate) fn publish(folder: &Folder, results: &Results, reference: Option<&Reference>) -> Result<()> {
     let overview: Overview<'_> = Overview::new(results, reference);
-    let (troubles, means): (Troubles, Table) = (Troubles::new(&overview), means::table(&overview));
+    let (troubles, means): (Troubles, Means) = (Troubles::new(&overview), Means::new(&overview));
     remove(folder)?;
     folder.write(CSV, |writer| csv::write(writer, &overview))?;
     folder.write(MARKDOWN, |writer| Ok(markdown::write(writer, &overview, &troubles, &means)?))?;
     html::write(folder, &overview, &troubles, &means)?;
 
-    let mut out: io::Stdout = io::stdout();
+    let mut out: Commentary = Commentary;
     terminal::print_summary(&mut out, &overview, &troubles, &means)?;
     let path: PathBuf = path::absolute(folder.path())?;
     writeln!(out, "Results: {}, with {CSV} and {MARKDOWN}", path.join(FILE_NAME).display())?;

@@ -64,7 +64,7 @@ impl Trouble {
             } else {
                 matrices[0].clone()
             },
-            reason: format!("{}{}", if is_example { "for example, " } else { "" }, plain(rejection.reason())),
+            reason: plain(rejection.reason()) + if is_example { " (and the like)" } else { "" },
             matrix,
         }
     }

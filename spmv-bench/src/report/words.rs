@@ -43,7 +43,7 @@ pub(super) fn task(task: &Task) -> Vec<String> {
         }
         Task::Graph(Batching::Last { last_percent }) => vec![format!("the last {last_percent} %")],
         Task::Particles(Tracking { particles, steps, phase }) => {
-            let steps: String = units::counted(steps as usize, "step", "steps");
+            let steps: String = format!("up to {}", units::counted(steps as usize, "step", "steps"));
             let phase: String = match phase {
                 Phase::Step => steps,
                 Phase::Partition => format!("a partition after {steps}"),

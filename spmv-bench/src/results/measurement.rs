@@ -128,7 +128,7 @@ pub(crate) enum Amount {
     /// The steps of particles in flight.
     ParticleSteps(u64),
     /// Those that are partitioned, or copied both ways.
-    ParticlesMoved(u64),
+    ParticlesHandled(u64),
 }
 
 impl Amount {
@@ -136,7 +136,7 @@ impl Amount {
         let (Self::Flop(count)
         | Self::Edges(count)
         | Self::ParticleSteps(count)
-        | Self::ParticlesMoved(count)) = self;
+        | Self::ParticlesHandled(count)) = self;
         count
     }
 
@@ -146,7 +146,7 @@ impl Amount {
             Self::Flop(_) => ("GFLOP/s", 1e9),
             Self::Edges(_) => ("M edges/s", 1e6),
             Self::ParticleSteps(_) => ("M particle-steps/s", 1e6),
-            Self::ParticlesMoved(_) => ("M particles/s", 1e6),
+            Self::ParticlesHandled(_) => ("M particles/s", 1e6),
         }
     }
 }

@@ -20,7 +20,7 @@ pub(super) struct Budget {
     is_given: bool,
 }
 
-/// The peak while a matrix is assembled: its triplets, and as many again to sort them.
+/// The peak while a matrix is assembled: its triplets, and the CSR or what sorts its longest row.
 pub(crate) fn bytes_to_load(extent: Extent) -> f64 {
     32.0 * extent.entries + 8.0 * extent.rows
 }

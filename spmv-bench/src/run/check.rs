@@ -1,12 +1,12 @@
 //! Verifying without timing.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use anyhow::Result;
 
 use super::tally::Tally;
 use super::{Job, benchmark_id};
-use crate::exit::Exit;
+use crate::exit::{Commentary, Exit};
 use crate::report::plain;
 use crate::results::Rejection;
 use crate::workload::{self, Subject};
@@ -28,7 +28,7 @@ pub(crate) fn check(jobs: &[Job<'_>]) -> Result<Exit> {
                 let rejection: Option<Rejection> = verdict.err();
                 tally.count(rejection.as_ref());
                 let verdict: String = rejection.map_or("ok".to_owned(), |rejection| rejection.to_string());
-                writeln!(io::stdout(), "{}  {verdict}", benchmark_id(group, kernel))?;
+                writeln!(Commentary, "{}  {verdict}", benchmark_id(group, kernel))?;
             }
         }
     }

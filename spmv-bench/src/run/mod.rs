@@ -17,6 +17,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 pub(crate) use budget::bytes_to_load;
 pub(crate) use check::check;
+use spmv_core::Extent;
 pub(crate) use supervisor::bench;
 pub(crate) use worker::{is_worker, serve};
 
@@ -54,6 +55,15 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The size of what it takes of its source, and the greatest on the way there.
+    fn extents(&self) -> (Extent, Extent) {
+        let (mut extent, peak): (Extent, Extent) = self.source.extents();
+        if let Loading::Edges { most: Some(most), .. } = self.loading {
+            extent.entries = extent.entries.min(most as f64);
+        }
+        (extent, peak)
+    }
+
     /// The benchmark ids, as `GROUP/KERNEL`.
     pub(crate) fn ids(&self) -> impl Iterator<Item = String> {
         self.cases
@@ -94,6 +104,7 @@ impl<'a> Run<'a> {
             jobs.extend((!job.cases.is_empty()).then_some(job));
         }
         Source::require_fetched(jobs.iter().map(|job| &job.source), &self.selection.cache)?;
+        jobs.iter_mut().try_for_each(|job| job.source.spool())?;
         Ok(jobs)
     }
 }

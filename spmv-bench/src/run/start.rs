@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, process};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{Front, Job, Run};
@@ -49,6 +49,7 @@ pub(super) fn describe(
         ("criterion's arguments", front.criterion_arguments.clone().unwrap_or_default().join(" ")),
     ];
     let input = |job: &Job<'_>| {
+        job.source.require_plain_file()?;
         Ok((job.source.text().to_owned(), job.source.file().map_or(Ok(String::new()), stamp)?))
     };
     let inputs: BTreeMap<String, String> = jobs.iter().map(input).collect::<Result<_>>()?;
@@ -70,11 +71,6 @@ pub(super) fn describe(
 
 fn stamp(file: &Path) -> Result<String> {
     let metadata = file.metadata().with_context(|| format!("cannot read {}", file.display()))?;
-    ensure!(
-        metadata.is_file(),
-        "{} is not a plain file, which a benchmark may have to read again",
-        file.display()
-    );
     let changed: u128 = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
     Ok(format!("{} bytes, changed at {changed}", metadata.len()))
 }

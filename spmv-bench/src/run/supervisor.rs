@@ -1,7 +1,7 @@
 //! Takes a run through its cases, stores each as it ends, and finishes with the report.
 
 use std::collections::HashSet;
-use std::io;
+use std::io::Write;
 
 use anyhow::Result;
 use spmv_core::Extent;
@@ -12,7 +12,7 @@ use super::progress::Progress;
 use super::protocol::Assignment;
 use super::tally::Tally;
 use super::{Front, Job, Run, start};
-use crate::exit::Exit;
+use crate::exit::{Commentary, Exit};
 use crate::options::Timing;
 use crate::process::{catch_interrupts, is_interrupted};
 use crate::results::{
@@ -47,7 +47,7 @@ pub(crate) fn bench(run: &Run<'_>, mut jobs: Vec<Job<'_>>, timing: &Timing, fron
     let record: RunRecord = start::describe(run, &jobs, timing, front, &crew.build)?;
     let (planned, folder): (usize, Folder) =
         (record.planned_cases, Folder::claim(&front.folder, Purpose::Run)?);
-    report::print_machine(&mut io::stdout(), &machine)?;
+    report::print_machine(&mut Commentary, &machine)?;
 
     let is_resumed: bool = timing.resume && folder.has_results();
     let results: Results = if is_resumed {
@@ -94,7 +94,7 @@ fn drop_finished(jobs: &mut Vec<Job<'_>>, results: &Results) {
 
 impl Supervisor<'_> {
     fn work(mut self, jobs: &[Job<'_>], planned: usize) -> Result<Results> {
-        let extents: Vec<(Extent, Extent)> = jobs.iter().map(|job| job.source.extents()).collect();
+        let extents: Vec<(Extent, Extent)> = jobs.iter().map(Job::extents).collect();
         let cases = jobs
             .iter()
             .zip(&extents)
@@ -163,7 +163,7 @@ impl Supervisor<'_> {
                 String::new()
             };
             self.journal.add(finished)?;
-            self.progress.aside(|| io::Write::write_all(&mut io::stdout(), table.as_bytes()))?;
+            self.progress.aside(|| Commentary.write_all(table.as_bytes()))?;
             self.progress.finish_case(self.effort(case, extents.0));
         }
         Ok(())

@@ -2,18 +2,23 @@
 
 mod collection;
 mod origin;
+mod reading;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 pub(crate) use collection::{Cache, Member};
 use origin::{EXTENSIONS, Origin, matrix_stem};
 use serde::{Deserialize, Serialize};
 use spmv_core::graph::Stream;
-use spmv_core::{Csr, CsrView, Extent, generate, io};
+use spmv_core::{Csr, CsrView, Extent, MAX_SIZE, generate, io};
+use tempfile::TempDir;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::machine::free_memory;
+use crate::report::units;
 use crate::results::{Input, Shape};
 
 /// A matrix that has been named but not yet loaded.
@@ -23,16 +28,23 @@ pub(crate) struct Source {
     origin: Origin,
     /// The suite that named it.
     pub(crate) suite: Option<String>,
+    /// Holds its copy of standard input.
+    #[serde(skip)]
+    spool: Option<Arc<TempDir>>,
 }
 
 impl Source {
+    fn new(text: String, origin: Origin) -> Self {
+        Self { text, origin, suite: None, spool: None }
+    }
+
     pub(crate) fn parse(text: &str, cache: &Cache) -> Result<Self> {
-        Ok(Self { text: text.to_owned(), origin: Origin::parse(text, cache, 0)?, suite: None })
+        Ok(Self::new(text.to_owned(), Origin::parse(text, cache, 0)?))
     }
 
     /// The input of the particles workload, which is only a name.
     pub(crate) fn slab(name: impl ToString) -> Self {
-        Self { text: name.to_string(), origin: Origin::Slab(name.to_string()), suite: None }
+        Self::new(name.to_string(), Origin::Slab(name.to_string()))
     }
 
     /// The matrices that `text` names: one, or a folder's in the order of their names.
@@ -52,9 +64,22 @@ impl Source {
         let source = |path: PathBuf| {
             // Escapes keep names apart that are not Unicode.
             let text: String = path.to_str().map_or_else(|| format!("{path:?}"), str::to_owned);
-            Self { text, origin: Origin::File(path.into()), suite: None }
+            Self::new(text, Origin::File(path.into()))
         };
         Ok(paths.into_iter().map(source).collect())
+    }
+
+    pub(crate) fn reads_stdin(&self) -> bool {
+        matches!(self.origin.root(), Origin::Stdin)
+    }
+
+    /// Makes it one that any process can load, any number of times.
+    pub(crate) fn spool(&mut self) -> Result<()> {
+        if self.reads_stdin() {
+            let (folder, path): (TempDir, PathBuf) = reading::spool_stdin()?;
+            (self.spool, *self.origin.root_mut()) = (Some(folder.into()), Origin::File(path.into()));
+        }
+        Ok(())
     }
 
     /// The text that names it.
@@ -84,6 +109,16 @@ impl Source {
             Origin::File(path) | Origin::Fetched(_, path) => Some(path.as_ref()),
             _ => None,
         }
+    }
+
+    /// Refuses a pipe, which only its first reader would see whole.
+    pub(crate) fn require_plain_file(&self) -> Result<()> {
+        ensure!(
+            self.file().is_none_or(|file| file.is_file() || !file.exists()),
+            "{} is not a plain file, and has to be read more than once; save it first",
+            self.text
+        );
+        Ok(())
     }
 
     /// Refuses matrices of the collection that are not in the cache, with the command that gets them.
@@ -116,6 +151,7 @@ impl Source {
 
     /// An edge list's edges in their order, or any other matrix's entries in the order that `seed` gives.
     pub(crate) fn load_stream(&self, seed: u64) -> Result<Stream> {
+        self.require_plain_file()?;
         match &self.origin {
             Origin::File(path) if io::read_extent(path.as_ref())?.is_none() => Ok(io::read_edges(path)?),
             _ => Ok(Stream::shuffled(self.load_origin()?.0.view(), seed)?),
@@ -123,6 +159,16 @@ impl Source {
     }
 
     fn load_origin(&self) -> Result<(Csr<f64>, bool)> {
+        // The system may grant memory that it does not have, and kill the process later.
+        let (_, Extent { rows, entries, .. }): (Extent, Extent) = self.extents();
+        let (least, free): (usize, usize) = ((12.0 * entries + 4.0 * rows) as usize, free_memory());
+        ensure!(
+            least <= free || rows.max(entries) > MAX_SIZE as f64,
+            "{}: it would need over {} of memory, and {} is free",
+            self.text,
+            units::bytes(least),
+            units::bytes(free)
+        );
         self.origin.load().map_err(|error| match error {
             spmv_core::Error::File { .. } => error.into(),
             _ => anyhow::Error::new(error).context(self.text.clone()),

@@ -11,14 +11,16 @@ use spmv_core::{Csr, Extent, io};
 use spmv_matrices::SAMPLES;
 
 use super::collection::{Cache, Member};
+use super::reading;
 
 /// The files of a folder that are taken for matrices, with or without `.gz`.
-pub(super) const EXTENSIONS: [&str; 6] = ["mtx", "mm", "txt", "edgelist", "edges", "el"];
+pub(super) const EXTENSIONS: [&str; 8] = ["mtx", "mm", "txt", "edgelist", "edges", "el", "tar", "tgz"];
 const MAX_NESTING: usize = 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Origin {
     File(OsString),
+    Stdin,
     /// A matrix of the collection, and its file in the cache.
     Fetched(Member, OsString),
     Sample(usize),
@@ -36,7 +38,9 @@ impl Origin {
         ensure!(depth <= MAX_NESTING, "`sym:`, `repeat:` and `hollow:` nest at most {MAX_NESTING} deep");
         let inner = |text: &str| Self::parse(text, cache, depth + 1).map(Box::new);
         let (prefix, rest) = text.split_once(':').unwrap_or((text, ""));
-        if Path::new(text).exists() {
+        if reading::is_stdin(text) {
+            Ok(Self::Stdin)
+        } else if Path::new(text).exists() {
             ensure!(!Path::new(text).is_dir(), "{text} is a folder, and one matrix is needed here");
             Ok(Self::File(text.into()))
         } else if let Some(sample) = SAMPLES.iter().position(|sample| sample.name == text) {
@@ -75,7 +79,8 @@ impl Origin {
     pub(super) fn load(&self) -> spmv_core::Result<(Csr<f64>, bool)> {
         let from_file = |file: io::MatrixFile| (file.matrix, file.has_values);
         match self {
-            Self::File(path) | Self::Fetched(_, path) => io::read_sparse(path).map(from_file),
+            Self::File(path) | Self::Fetched(_, path) => reading::file(path.as_ref()).map(from_file),
+            Self::Stdin => reading::stdin().map(from_file),
             &Self::Sample(sample) => {
                 io::read_sparse_from(SAMPLES[sample].name, SAMPLES[sample].text.as_bytes()).map(from_file)
             }
@@ -107,7 +112,7 @@ impl Origin {
         };
         match self {
             Self::File(path) | Self::Fetched(_, path) => same(file_extent(path.as_ref())),
-            Self::Sample(_) | Self::Slab(_) => same(Extent::default()),
+            Self::Stdin | Self::Sample(_) | Self::Slab(_) => same(Extent::default()),
             Self::Generator(text) => same(text.parse().as_ref().map(Generator::extent).unwrap_or_default()),
             Self::PlusTranspose(inner) => derived(inner, 1.0, 2.0),
             &Self::Repeat(copies, ref inner) => derived(inner, copies as f64, copies as f64),
@@ -123,11 +128,19 @@ impl Origin {
         }
     }
 
+    pub(super) fn root_mut(&mut self) -> &mut Self {
+        match self {
+            Self::PlusTranspose(inner) | Self::Repeat(_, inner) | Self::Hollow(_, inner) => inner.root_mut(),
+            _ => self,
+        }
+    }
+
     pub(super) fn short_name(&self) -> String {
         match self {
             Self::File(path) | Self::Fetched(_, path) => {
                 matrix_stem(path.as_ref()).unwrap_or_else(|| file_name(path.as_ref()))
             }
+            Self::Stdin => "stdin".to_owned(),
             &Self::Sample(sample) => SAMPLES[sample].name.to_owned(),
             Self::Generator(text) | Self::Slab(text) => text.clone(),
             Self::PlusTranspose(inner) => format!("sym:{}", inner.short_name()),
@@ -155,7 +168,9 @@ fn file_extent(path: &Path) -> Extent {
     let Some(metadata) = path.metadata().ok().filter(|metadata| metadata.is_file()) else {
         return Extent::default();
     };
-    let is_packed: bool = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    let is_packed: bool = path
+        .extension()
+        .is_some_and(|found| ["gz", "tgz"].iter().any(|packed| found.eq_ignore_ascii_case(packed)));
     let (bytes, (usual, most)): (f64, (f64, f64)) =
         (metadata.len() as f64, if is_packed { PACKING } else { (1.0, 1.0) });
     match io::read_extent(path) {

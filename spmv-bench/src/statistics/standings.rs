@@ -24,6 +24,11 @@ impl<'a> Timed<'a> {
         self.record.kernel.rival
     }
 
+    /// What a rival is called as the reference.
+    pub(crate) fn basis(self) -> Basis {
+        if self.id().starts_with("reference-") { Basis::Baseline } else { Basis::BestRival }
+    }
+
     /// Whether it is a rival that had all of its case's threads.
     pub(crate) fn is_fair_rival(self) -> bool {
         self.is_rival() && !(self.record.kernel.serial && self.record.setting.threads > Some(1))
@@ -55,6 +60,8 @@ impl<'a> Timed<'a> {
 pub(crate) enum Basis {
     Chosen,
     BestRival,
+    /// Our own plain code, which stands in where no library does the job.
+    Baseline,
     /// There is no rival, or we had threads and no rival did.
     Fastest,
 }
@@ -64,6 +71,7 @@ impl Basis {
         match self {
             Self::Chosen => "chosen reference",
             Self::BestRival => "best rival",
+            Self::Baseline => "baseline",
             Self::Fastest => "fastest kernel",
         }
     }
@@ -88,10 +96,12 @@ impl<'a> Standings<'a> {
         let has_fair_rival: bool = ranked().any(Timed::is_fair_rival);
         let qualifies = |timed: Timed<'a>, basis: Basis| match basis {
             Basis::Chosen => chosen.is_some_and(|chosen| chosen.matches(&timed.record.kernel)),
-            Basis::BestRival => has_fair_rival && timed.is_rival(),
+            Basis::BestRival | Basis::Baseline => {
+                has_fair_rival && timed.is_rival() && timed.basis() == basis
+            }
             Basis::Fastest => true,
         };
-        let bases = [Basis::Chosen, Basis::BestRival, Basis::Fastest];
+        let bases = [Basis::Chosen, Basis::BestRival, Basis::Baseline, Basis::Fastest];
         let basis: Basis = bases.into_iter().find(|&basis| ranked().any(|timed| qualifies(timed, basis)))?;
         let candidates: Vec<Timed<'a>> = ranked().filter(|&timed| qualifies(timed, basis)).collect();
         let reference: Timed<'a> = Timed::fastest(&candidates)?;

@@ -1,6 +1,6 @@
 //! The cases that a selection asks for on each input.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use spmv_core::Extent;
 
 use super::watch::{Watch, Witness};
@@ -35,7 +35,7 @@ pub(crate) fn devices(selection: &Selection, kernels: &[Kernel]) -> Result<Vec<D
 /// Every combination of the selection's axes at each of `places`, each once. They need no device, so a gate can hand
 /// them to other builds.
 pub(crate) fn settings(selection: &Selection, modes: Modes, places: &[Place]) -> Result<Vec<Setting>> {
-    selection.refuse_other_workloads_flags(modes)?;
+    selection.refuse_idle_flags(modes)?;
     let tasks: Vec<Task> = match selection.workload {
         Workload::Product => product::tasks(selection, modes)?.into_iter().map(Task::Product).collect(),
         Workload::Graph => selection.graph.batchings().into_iter().map(Task::Graph).collect(),
@@ -48,7 +48,9 @@ pub(crate) fn settings(selection: &Selection, modes: Modes, places: &[Place]) ->
             .filter(move |&&place| !needs_gpu || place == Place::Gpu)
             .map(|place| place.setting(task.clone()))
     });
-    Ok(distinct(settings, Setting::label))
+    let settings: Vec<Setting> = distinct(settings, Setting::label);
+    ensure!(!settings.is_empty() || places.is_empty(), "--phase transfer needs the kernel gpu-transport");
+    Ok(settings)
 }
 
 /// A case for each of the selection's settings on `devices`.

@@ -23,8 +23,11 @@ impl Loading {
     pub(crate) fn label(self) -> String {
         match self {
             Self::Rows(rows) => rows.label(),
-            Self::Edges { most: Some(most), .. } => format!(",edges={most}"),
-            _ => String::new(),
+            Self::Edges { most, seed } => {
+                let most: String = most.map_or(String::new(), |most| format!(",edges={most}"));
+                if seed == 0 { most } else { format!("{most},seed={seed}") }
+            }
+            Self::Target => String::new(),
         }
     }
 }

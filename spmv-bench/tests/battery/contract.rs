@@ -81,7 +81,10 @@ pub(crate) fn plans_hold_no_more_than_their_format(subjects: &[Subject]) {
             "cpu-sell" | "gpu-ell-warp" | "gpu-segmented" => slots..slots + nnz / 2,
             // HYB's tail also has each entry's row and source.
             "gpu-ell" => slots..slots + 8 * nnz,
-            _ => 0..0,
+            "cpu-csr" | "cpu-dcsr" | "gpu-csr" | "gpu-dcsr" | "gpu-long-row" | "gpu-partition"
+            | "gpu-scatter" => 0..0,
+            // A new family needs no line here.
+            _ => 0..2 * slots,
         };
         let (bytes, id) = (plan.bytes(), subject.info().id());
         assert!((format.start..format.end + nnz / 4).contains(&bytes), "{id} holds {bytes} bytes");

@@ -53,8 +53,9 @@ fn misaligned(executor: &Executor, elements: &[f64]) -> (DeviceBuffer<f64>, Devi
 #[ignore = "needs a GPU"]
 fn gpu_plans_work_on_the_callers_stream_and_memory_from_any_thread() {
     let _context = spmv_gpu::cust::quick_init().unwrap();
-    let executor =
-        Executor::from_stream(Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None).unwrap())).unwrap();
+    let stream = Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None).unwrap());
+    // SAFETY: the context is dropped last.
+    let executor = unsafe { Executor::from_stream(stream) }.unwrap();
     let host = "rmat:10".parse::<Generator>().unwrap().generate().unwrap();
     let (offsets, columns) =
         (executor.upload(host.view().offsets()).unwrap(), executor.upload(host.view().columns()).unwrap());

@@ -265,7 +265,7 @@ pub(crate) fn strides_past_32_bits(subjects: &[Subject]) {
     let mut far = vec![0.0f32; 2 * STRIDE + 2];
     for (subject, k) in ours(subjects).flat_map(|subject| [(subject, 1), (subject, 2)]) {
         let mut plan = match either_way(subject, a.view(), k) {
-            Err(Unsupported::Columns(2)) => continue,
+            Err(Unsupported::Columns(2) | Unsupported::Layout) if k == 2 => continue,
             plan => plan.unwrap(),
         };
         let (near_shape, far_shape) = (row_major(3, k), row_major(3, k).with_stride(STRIDE).unwrap());

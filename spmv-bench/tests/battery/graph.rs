@@ -56,7 +56,8 @@ pub(crate) fn on_cpu() -> Vec<Subject> {
     let executors = [1, 3].map(|threads| spmv_cpu::Executor::from_pool(pool(threads).into()));
     let mut subjects = Vec::new();
     for kernel in spmv_cpu::graph::kernels() {
-        for executor in executors.iter().take(if kernel.info().is_serial() { 1 } else { 2 }).cloned() {
+        for executor in executors.iter().take(if kernel.info().is_serial() { 1 } else { 2 }) {
+            let executor = executor.clone();
             let (id, kernel) = (format!("{} on {}", kernel.info().id(), executor.threads()), kernel.clone());
             let merges = kernel.merges();
             subjects.push(Subject {

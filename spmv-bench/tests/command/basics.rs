@@ -99,6 +99,70 @@ fn bad_input_is_status_2_with_its_cause() {
 }
 
 #[test]
+fn standard_input_is_a_matrix() {
+    let shell = Shell::new();
+    let run = |line: &str, input: &str, status: i32| {
+        let mut command = assert_cmd::Command::from_std(shell.command(&format!("TMPDIR=. {line}")));
+        let output = command.write_stdin(input).assert().code(status).get_output().clone();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    has(&run("multiply -", "0 1 2.5\n0 0 1\n", 0), &["2 1 3.5 0.0"]);
+    has(&run("info sym:/dev/stdin --json", "0 1\n", 0), &["\"nnz\": 2"]);
+    has(&run("bench -", "0 1\n0 x\n", 2), &["standard input: line 2"]);
+    has(&run("gate --base-bin spmv -", "0 1\n", 2), &["cannot come from standard input"]);
+    run("bench - --k 1 --threads 1 --kernels cpu-merge-path --rounds-only", "0 1\n1 0\n2 2\n", 0);
+    assert_eq!((&shell.results()[0]["nnz"], &shell.results()[0]["status"]), (&3.into(), &"ok".into()));
+    assert_eq!(std::fs::read_dir(shell.path("")).unwrap().count(), 1, "the copy is gone");
+}
+
+#[test]
+fn completions_hints_and_a_closed_pipe() {
+    let shell = Shell::new();
+    has(&shell.run("completions bash", 0).0, &["--rounds-only"]);
+    shell.refuses("multiply grid2d:3 --kernel cpu-atuo", "did you mean `cpu-auto`?");
+    assert!(!shell.run("multiply grid2d:3 --kernel zzz", 2).1.contains("did you mean"));
+    let bench = "bench grid2d:3 --k 1 --threads 1 --kernels cpu-merge-path --rounds-only";
+    for line in [
+        "list",
+        "list --json",
+        "info grid2d:3",
+        "info grid2d:3 --json",
+        "generate grid2d:3",
+        "multiply grid2d:3",
+        "check grid2d:3",
+        "completions zsh",
+        bench,
+        "--help",
+    ] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let output = shell.command(line).stdout(writer).output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success() && !error.contains("pipe"), "{line}: {error}");
+    }
+    // A verdict does not depend on a reader.
+    assert!(shell.path("spmv-results/index.html").is_file());
+    shell.write("bad.mtx", "bad");
+    let (_, writer) = std::io::pipe().unwrap();
+    assert_eq!(
+        shell.command("check grid2d:3 bad.mtx").stdout(writer).output().unwrap().status.code(),
+        Some(2)
+    );
+}
+
+#[test]
+fn what_cannot_fit_is_refused_before_it_is_tried() {
+    let shell = Shell::new();
+    shell.write("tall.mtx", "%%MatrixMarket matrix coordinate real general\n2000000000 1 1\n1 1 1\n");
+    shell.script("capped", &format!("ulimit -v 2097152; exec '{}' \"$@\"", shell.program.display()));
+    let capped = Shell::of(shell.path("capped"));
+    for matrix in
+        [&shell.path("tall.mtx").display().to_string(), "grid2d:20000", "rmat:26", "dense:40000x40000"]
+    {
+        capped.refuses(&format!("RAYON_NUM_THREADS=2 info {matrix}"), "memory");
+    }
+}
+
+#[test]
 fn check_covers_the_axes_and_is_status_3_when_nothing_applies() {
     let shell = Shell::new();
     let (out, _) = shell.run("check mesh:200 --kernels cpu-*-split:parts=5 --k 1,3 --precision f32,f64 --layout row,col-row --threads 1", 0);

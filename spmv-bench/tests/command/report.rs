@@ -34,6 +34,7 @@ fn speed_ups_are_over_the_best_rival_of_each_case() {
         "best rival 2.00x 2.00 to 2.00 faster 2 0.50x lost",
     ];
     has(&out, &lines);
+    has(&out, &["over each rival alone", "rival-a 4.24x", "rival-b 2.83x"]);
     has(&shell.read("run/summary.md").replace('|', ""), &lines);
     has(
         &words(&shell.read("run/index.html")),
@@ -49,6 +50,26 @@ fn speed_ups_are_over_the_best_rival_of_each_case() {
     assert!(rows.iter().all(|row| row["reference"] == "cpu-b"));
     assert_eq!((figure(&rows[4], "speedup"), figure(&rows[7], "speedup")), (1.25, 2.5));
     shell.refuses("report run --reference cpu-c", "not among");
+
+    shell.write("run/criterion/report/index.html", "kept");
+    shell.run("report run/results.json --out run", 0);
+    assert_eq!(shell.read("run/criterion/report/index.html"), "kept");
+    shell.refuses("report run/results.json spmv-results --out run", "would be replaced");
+}
+
+#[test]
+fn a_kernel_that_ran_alone_gets_no_heat_map_or_profile() {
+    let shell = Shell::new();
+    let mut run = MadeUp::new(&shell);
+    for (kernel, is_compared) in [("cpu-a", false), ("cpu-b", true)] {
+        run.add("m", kernel, 100.0);
+        run.save(&shell, "run");
+        shell.run("report run", 0);
+        let page = shell.read("run/index.html");
+        for part in ["#heat-map", "id=\"heat-map", "#profile", "id=\"profile"] {
+            assert_eq!(page.contains(part), is_compared, "{part}");
+        }
+    }
 }
 
 #[test]

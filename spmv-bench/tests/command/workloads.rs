@@ -44,6 +44,7 @@ fn a_graph_grows_batch_by_batch_and_the_last_one_counts() {
     );
 
     let rows = shell.csv("spmv-results");
+    assert_eq!([&rows[0]["batches"], &rows[0]["window"]], ["1", ""]);
     assert_eq!(
         ["batches", "window", "k", "gflops"].map(|column| rows[3][column].as_str()),
         ["3", "2", "", ""]
@@ -62,6 +63,15 @@ fn bad_edges_and_other_workloads_flags_are_refused() {
     shell.refuses("bench --workload graph grid2d:3 --last 0", "percentage");
     shell.refuses("bench --workload particles grid2d:3", "takes no matrix");
     shell.refuses("bench --workload particles --material wood", "the materials are graphite");
+    shell.refuses("bench --workload particles --scenario default,mixed", "give --steps");
+    shell.refuses(
+        "bench --workload particles --phase transfer --kernels cpu-*",
+        "needs the kernel gpu-transport",
+    );
+    shell.refuses("bench --workload graph grid2d:3 --isa portable", "changes none");
+    shell.refuses("gate --base no-such-revision --workload graph --k 2", "--k needs --workload product");
+    shell.refuses("check --workload graph /dev/null", "not a plain file");
+    has(&shell.run("check --workload graph grid2d:3 --last 50 --seed 7 --kernels cpu-*", 0).0, &[",seed=7"]);
     shell.refuses("bench grid2d:3 --kernels cpu-merge", "belongs to the workload `graph`");
     shell.run("check --workload graph dense:2x1 sample-links --batches 7 --window 1 --kernels cpu-*", 0);
     shell.run("check --workload particles --particles 0 --kernels cpu-*", 0);
@@ -73,7 +83,8 @@ fn particles_are_counted_and_the_report_says_where_the_gpu_overtakes() {
     let shell = Shell::new();
     let flags = "--scenario exit --material Graphite --particles 10,40 --kernels cpu-*,reference-*";
     let (out, _) = shell.run(&format!("bench --workload particles {flags} {QUICKLY}"), 0);
-    has(&out, &["graphite:exit", "M particle-steps/s", "add-back", "in copies"]);
+    has(&out, &["graphite:exit", "M particle-steps/s", "add-back", "in copies", "(baseline)"]);
+    assert!(!out.contains("best rival"), "{out}");
     let mut results = shell.results();
     let [step, partition, both, ..] = of_kernel(&results, "cpu-transport")[..] else { panic!() };
     assert!((970..=990).contains(&step["particle_steps"].as_u64().unwrap()) && step["phase"] == "step");

@@ -23,15 +23,19 @@ pub struct Csr<T> {
 }
 
 impl<T: Scalar> Csr<T> {
-    /// Takes the arrays after the checks of [`CsrView::new`].
+    /// Takes the arrays after the checks of [`CsrView::new`], and moves the offsets to start at 0.
     pub fn new(
         rows: usize,
         cols: usize,
-        offsets: Vec<u32>,
+        mut offsets: Vec<u32>,
         columns: Vec<u32>,
         values: Vec<T>,
     ) -> Result<Self> {
         CsrView::new(rows, cols, &offsets, &columns, &values)?;
+        // So that equal matrices have equal arrays.
+        if let first @ 1.. = offsets[0] {
+            offsets.iter_mut().for_each(|offset| *offset -= first);
+        }
         Ok(Self { cols, offsets, columns, values })
     }
 
@@ -65,7 +69,7 @@ impl<T: Scalar> Csr<T> {
         let overflows = |value: &&T| value.to_f64().is_finite() && value.to_f64().abs() > U::MAX;
         if let Some(value) = self.values.iter().find(overflows) {
             let cause = format!("the value {value:e} is beyond the range of {}", U::PRECISION);
-            return Err(crate::Unsupported::Other(cause).into());
+            return Err(Error::InvalidArgument(cause));
         }
         Ok(Csr {
             cols: self.cols,

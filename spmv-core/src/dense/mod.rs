@@ -7,10 +7,9 @@ use rayon::prelude::*;
 pub use shape::{DenseShape, Layout};
 pub use view::{DenseView, DenseViewMut};
 
+use crate::format::CACHE_LINE;
 use crate::memory::tabulate;
 use crate::{Result, Scalar};
-
-const CACHE_LINE: usize = 64;
 
 /// A dense matrix that owns its elements. They start on a cache line, which suits every CPU kernel.
 #[derive(Debug)]

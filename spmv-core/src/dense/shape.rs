@@ -99,6 +99,7 @@ impl DenseShape {
     }
 
     /// Checks that storage of `len` elements can hold this shape.
+    #[doc(hidden)]
     pub fn check_storage(&self, len: usize) -> Result<()> {
         let (rows, cols, stride, span) = (self.rows, self.cols, self.stride, self.span());
         if len < span {

@@ -28,6 +28,7 @@ pub use sliced::{Slice, Sliced, hybrid_width};
 pub use tiles::{CutRow, EntryTiles, Segmented};
 
 use crate::Unsupported;
+pub use crate::memory::with_capacity;
 
 /// The column, or the source, of a slot that holds no entry. No matrix has that many of either.
 pub const PADDING: u32 = u32::MAX;

@@ -74,7 +74,7 @@ impl RowOffsets<'_> {
     }
 
     /// `element(row, entry)` for each entry, computed in parallel.
-    pub fn map_entries<E: Default + Send>(
+    pub(crate) fn map_entries<E: Default + Send>(
         self,
         element: impl Fn(usize, usize) -> E + Sync,
     ) -> Result<Vec<E>> {

@@ -95,6 +95,7 @@ pub struct Generator {
 
 impl Generator {
     /// The form of each generator's text, as `random:N:PER_ROW`.
+    #[doc(hidden)]
     pub fn forms() -> impl Iterator<Item = &'static str> {
         FAMILIES.iter().map(|family| family.usage)
     }

@@ -10,6 +10,7 @@
 mod reference;
 mod stream;
 
+#[doc(hidden)]
 pub use reference::Reference;
 pub use stream::Stream;
 

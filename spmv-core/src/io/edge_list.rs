@@ -1,6 +1,8 @@
 //! Reads directed edge lists: a source, a target and perhaps a weight on each line, counted from 0.
 
 use super::MatrixFile;
+use super::container::is_named;
+use super::line::Line;
 use super::lines::Lines;
 use crate::Result;
 use crate::csr::{Triplet, assemble};
@@ -27,44 +29,56 @@ pub(super) fn read_stream(lines: &mut Lines<'_>) -> Result<Stream> {
 }
 
 fn list<E>(lines: &mut Lines<'_>, keep: impl Fn(Triplet<f64>) -> E) -> Result<Listed<E>> {
-    let mut more = !lines.is_comment() || lines.advance_to_data()?;
-    // The first line may declare the sizes or name the columns.
-    let mut declared: Option<(usize, usize)> = None;
-    if more && lines.is_named("edgelist") {
-        let [vertices, edges, _] = lines.fields(split(lines.text()), &["VERTICES", "EDGES"])?;
-        declared = Some((lines.count(vertices, "vertex count")?, lines.count(edges, "edge count")?));
-        more = lines.advance_to_data()?;
-    } else if more && split(lines.text()).all(|field| field.starts_with(char::is_alphabetic)) {
-        more = lines.advance_to_data()?;
-    }
-    if !more && declared.is_none() {
-        return Err(lines.error("found neither a Matrix Market banner nor an edge"));
-    }
-
-    let has_values = split(lines.text()).count() == 3;
-    let names = &["SOURCE", "TARGET", "WEIGHT"][..2 + usize::from(has_values)];
-    let mut edges: Vec<E> = Vec::new();
-    let mut vertices = declared.map_or(0, |(vertices, _)| vertices);
-    while more {
-        let [source, target, weight] = lines.fields(split(lines.text()), names)?;
-        let (source, target) = (lines.count(source, "vertex")?, lines.count(target, "vertex")?);
-        let highest = source.max(target);
-        if declared.is_some() && highest >= vertices {
-            return Err(lines
-                .error(format!("the vertex {highest} is out of range: the first line declares {vertices}")));
+    let declared: Option<(usize, usize)> = read_header(lines)?;
+    let has_values: bool = split(lines.current().text).count() == 3;
+    let (mut edges, mut vertices): (Vec<E>, usize) =
+        (Vec::new(), declared.map_or(0, |(vertices, _)| vertices));
+    let take = |triplet @ (source, target, _): Triplet<f64>| {
+        let highest: usize = source.max(target) as usize;
+        if highest >= vertices {
+            if declared.is_some() {
+                return Err(format!(
+                    "the vertex {highest} is out of range: the first line declares {vertices}"
+                ));
+            }
+            vertices = within_limit(highest as u128 + 1, "vertices").map_err(|error| error.to_string())?;
         }
-        vertices = within_limit(vertices.max(highest + 1) as u128, "vertices")
-            .map_err(|error| lines.error(error))?;
-        reserve(&mut edges, 1).map_err(|error| lines.error(error))?;
-        edges.push(keep((source as u32, target as u32, if has_values { lines.value(weight)? } else { 1.0 })));
-        more = lines.advance_to_data()?;
-    }
+        reserve(&mut edges, 1).map(|()| edges.push(keep(triplet))).map_err(|error| error.to_string())
+    };
+    lines.for_each_entry(|line| parse(line, has_values), take)?;
     if let Some((_, count)) = declared.filter(|&(_, count)| count != edges.len()) {
-        return Err(
-            lines.error(format!("there are {} edges, and the first line declares {count}", edges.len()))
-        );
+        let cause: String = format!("there are {} edges, and the first line declares {count}", edges.len());
+        return Err(lines.current().error(cause));
     }
     Ok(Listed { vertices, edges, has_values })
+}
+
+/// Moves to the first edge, past a line that names the columns or declares the vertices and edges.
+fn read_header(lines: &mut Lines<'_>) -> Result<Option<(usize, usize)>> {
+    let has_more: bool = !lines.current().is_comment() || lines.advance_to_data()?;
+    let line: Line<'_> = lines.current();
+    if has_more && is_named(lines.path(), "edgelist") {
+        let [vertices, edges, _]: [&str; 3] = line.fields(split(line.text), &["VERTICES", "EDGES"])?;
+        let declared: (usize, usize) =
+            (line.count(vertices, "vertex count")?, line.count(edges, "edge count")?);
+        return lines.advance_to_data().map(|_| Some(declared));
+    }
+    let has_names: bool = split(line.text).all(|field| field.starts_with(char::is_alphabetic));
+    if !has_more || has_names && !lines.advance_to_data()? {
+        return Err(lines.current().error("found neither a Matrix Market banner nor an edge"));
+    }
+    Ok(None)
+}
+
+#[inline]
+fn parse(line: Line<'_>, has_weight: bool) -> Result<Triplet<f64>> {
+    if let Some((source, target, weight)) = line.plain_entry(has_weight) {
+        return Ok((source as u32, target as u32, weight));
+    }
+    let names: &[&str] = &["SOURCE", "TARGET", "WEIGHT"][..2 + usize::from(has_weight)];
+    let [source, target, weight]: [&str; 3] = line.fields(split(line.text), names)?;
+    let (source, target): (usize, usize) = (line.count(source, "vertex")?, line.count(target, "vertex")?);
+    Ok((source as u32, target as u32, if has_weight { line.value(weight)? } else { 1.0 }))
 }
 
 /// Splits at the kind of separator that follows the first field, so that the comma in `0 1 2,5` stays

@@ -1,167 +1,213 @@
-//! A text file as numbered lines, and the numbers on them.
+//! A text file as numbered lines: one at a time for its header, and then in parallel.
 
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
+use std::mem;
+use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
+use memchr::{memchr, memchr_iter, memrchr};
+use rayon::prelude::*;
 
-use crate::{Error, MAX_SIZE, Result};
+use super::container::file_error;
+use super::line::Line;
+use crate::{Error, Result};
 
-const MAX_LINE_BYTES: u64 = 1 << 20;
+const MAX_LINE_BYTES: usize = 1 << 20;
+/// The text that a file may have, and what each entry adds to that. It stops an archive that inflates without end.
+const MAX_TEXT_BYTES: (usize, usize) = (64 << 20, 256);
+/// A block and its entries fit in a core's cache.
+const BLOCK_BYTES: usize = 1 << 17;
+const BLOCKS_PER_THREAD: usize = 8;
+const MOST_BLOCKS: usize = 128;
+
+/// Some whole lines.
+#[derive(Default)]
+struct Block {
+    text: String,
+    first_line: u64,
+}
+
+/// A block's entries, up to its first fault.
+struct Parsed<E> {
+    block: Block,
+    entries: Vec<E>,
+    outcome: Result<()>,
+}
 
 /// A cursor over the lines of a file that are not blank.
 pub(super) struct Lines<'a> {
     path: &'a Path,
     reader: BufReader<Box<dyn Read + 'a>>,
-    line: String,
+    lines_read: u64,
+    bytes_allowed: usize,
+    block: String,
+    /// The current line's bytes in `block`, with its end.
+    current: Range<usize>,
     number: u64,
 }
 
 impl<'a> Lines<'a> {
-    /// Opens the file at its first line.
-    pub(super) fn open(path: &'a Path) -> Result<Self> {
-        let file = File::open(path).map_err(|error| file_error(path, None, error))?;
-        Self::new(path, file)
-    }
-
-    /// Starts at the first line of `file`, whose name is `path`.
-    pub(super) fn new(path: &'a Path, file: impl Read + 'a) -> Result<Self> {
-        let bytes: Box<dyn Read + 'a> =
-            if has_extension(path, "gz") { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+    /// Starts at the first line of `bytes`, which errors call `path`.
+    pub(super) fn new(path: &'a Path, bytes: impl Read + 'a) -> Result<Self> {
         let text = DecodeReaderBytesBuilder::new()
             .encoding(Some(encoding_rs::UTF_8))
             .bom_override(true)
-            .build(bytes);
-        let mut lines = Self { path, reader: BufReader::new(Box::new(text)), line: String::new(), number: 0 };
-        if !lines.advance()? {
-            return Err(lines.file_error("the file is empty"));
-        }
-        Ok(lines)
+            .build_with_buffer(bytes, vec![0; BLOCK_BYTES])
+            .map_err(|error| file_error(path, error))?;
+        let mut lines: Self = Self {
+            path,
+            reader: BufReader::new(Box::new(text)),
+            lines_read: 0,
+            bytes_allowed: MAX_TEXT_BYTES.0,
+            block: String::new(),
+            current: 0..0,
+            number: 0,
+        };
+        if lines.advance()? { Ok(lines) } else { Err(lines.file_error("the file is empty")) }
     }
 
-    /// Moves to the next line, and says whether there was one.
-    pub(super) fn advance(&mut self) -> Result<bool> {
-        loop {
-            self.line.clear();
-            let read = (&mut self.reader).take(MAX_LINE_BYTES).read_line(&mut self.line);
-            if matches!(read, Ok(0)) {
-                return Ok(false);
-            }
-            self.number += 1;
-            if read.map_err(|error| self.error(error))? as u64 == MAX_LINE_BYTES {
-                return Err(
-                    self.error(format!("the line is longer than the limit of {MAX_LINE_BYTES} bytes"))
-                );
-            }
-            if self.text().contains('\r') {
-                return Err(self.error("lines end in a bare carriage return; save the file with LF or CRLF"));
-            }
-            if !self.text().is_empty() {
-                return Ok(true);
-            }
-        }
+    pub(super) fn path(&self) -> &Path {
+        self.path
+    }
+
+    /// At the end of the file, it has the last line's number and no text.
+    pub(super) fn current(&self) -> Line<'_> {
+        Line { path: self.path, number: self.number, text: self.block[self.current.clone()].trim() }
+    }
+
+    /// A fault of the file as a whole.
+    pub(super) fn file_error(&self, cause: impl Display) -> Error {
+        file_error(self.path, cause)
     }
 
     /// Moves to the next line that is not a comment, and says whether there was one.
     pub(super) fn advance_to_data(&mut self) -> Result<bool> {
         while self.advance()? {
-            if !self.is_comment() {
+            if !self.current().is_comment() {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    pub(super) fn text(&self) -> &str {
-        self.line.trim()
-    }
-
-    pub(super) fn is_comment(&self) -> bool {
-        self.text().starts_with(['%', '#'])
-    }
-
-    /// Whether the file's name ends in `extension`, before any `.gz`.
-    pub(super) fn is_named(&self, extension: &str) -> bool {
-        has_extension(self.path, extension)
-            || has_extension(self.path, "gz") && has_extension(&self.path.with_extension(""), extension)
-    }
-
-    /// A fault on the current line.
-    pub(super) fn error(&self, cause: impl Display) -> Error {
-        file_error(self.path, Some(self.number), cause)
-    }
-
-    /// A fault of the file as a whole.
-    pub(super) fn file_error(&self, cause: impl Display) -> Error {
-        file_error(self.path, None, cause)
-    }
-
-    /// Takes exactly as many fields as there are `names`, which is at most three.
-    pub(super) fn fields<'f>(
-        &self,
-        found: impl Iterator<Item = &'f str>,
-        names: &[&str],
-    ) -> Result<[&'f str; 3]> {
-        let (mut fields, mut count) = ([""; 3], 0);
-        for field in found {
-            if let Some(slot) = fields.get_mut(count) {
-                *slot = field;
+    fn advance(&mut self) -> Result<bool> {
+        loop {
+            if self.current.end == self.block.len() {
+                (self.block, self.current) = (self.read_block()?.unwrap_or_default().text, 0..0);
+                if self.block.is_empty() {
+                    return Ok(false);
+                }
             }
-            count += 1;
-        }
-        if count != names.len() {
-            return Err(self.error(format!(
-                "expected `{}`, and found {}",
-                names.join(" "),
-                quoted(self.text())
-            )));
-        }
-        Ok(fields)
-    }
-
-    /// Parses a size or an index.
-    pub(super) fn count(&self, field: &str, what: &str) -> Result<usize> {
-        match field.parse::<u128>() {
-            Ok(count) if count <= MAX_SIZE as u128 => Ok(count as usize),
-            Ok(count) => Err(self.error(format!("the {what} {count} is past the limit of {MAX_SIZE}"))),
-            Err(_) => {
-                Err(self.error(format!("the {what} {} is not a whole number of 0 or more", quoted(field))))
+            let rest: &[u8] = &self.block.as_bytes()[self.current.end..];
+            let length: usize = memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
+            (self.current, self.number) = (self.current.end..self.current.end + length, self.number + 1);
+            if !checked(self.current())?.text.is_empty() {
+                return Ok(true);
             }
         }
     }
 
-    /// Parses a value, whose exponent may be written with Fortran's `D`.
-    pub(super) fn value(&self, field: &str) -> Result<f64> {
-        match field.parse::<f64>().or_else(|_| field.replace(['d', 'D'], "e").parse()) {
-            Ok(value)
-                if value.is_infinite() && field.contains(|character: char| character.is_ascii_digit()) =>
-            {
-                Err(self.error(format!("the value {} is beyond the range of f64", quoted(field))))
-            }
-            Ok(value) => Ok(value),
-            Err(_) if field.contains(',') => Err(self.error(format!(
-                "the value {} has a comma; write a decimal point, and no thousands separator",
-                quoted(field)
-            ))),
-            Err(_) => Err(self.error(format!("the value {} is not a number", quoted(field)))),
+    /// Has `parse` read the current line and all later ones but comments, on many threads, and `take` their entries
+    /// in order. What `take` objects to is a fault of that entry's line.
+    pub(super) fn for_each_entry<E: Send>(
+        &mut self,
+        parse: impl Fn(Line<'_>) -> Result<E> + Sync,
+        mut take: impl FnMut(E) -> Result<(), String>,
+    ) -> Result<()> {
+        let (path, batch): (&Path, usize) =
+            (self.path, MOST_BLOCKS.min(BLOCKS_PER_THREAD * rayon::current_num_threads()));
+        let text: String = self.block.split_off(mem::take(&mut self.current).start);
+        let mut blocks: Vec<Block> = vec![Block { text, first_line: self.number }];
+        let mut parsed: Vec<Parsed<E>> = Vec::new();
+        while !blocks.is_empty() || !parsed.is_empty() {
+            let (now, before): (Vec<Block>, Vec<Parsed<E>>) =
+                (mem::take(&mut blocks), mem::take(&mut parsed));
+            // While others parse these blocks, this thread takes the ones before and reads the next.
+            rayon::in_place_scope(|scope| {
+                scope
+                    .spawn(|_| parsed.par_extend(now.into_par_iter().map(|block| block.parse(path, &parse))));
+                before.into_iter().try_for_each(|before| self.hand_over(before, &mut take))?;
+                (0..batch).try_for_each(|_| self.read_block().map(|block| blocks.extend(block)))
+            })?;
         }
+        (self.block, self.number) = (String::new(), self.lines_read);
+        Ok(())
+    }
+
+    fn hand_over<E>(
+        &mut self,
+        parsed: Parsed<E>,
+        take: &mut impl FnMut(E) -> Result<(), String>,
+    ) -> Result<()> {
+        self.bytes_allowed = self.bytes_allowed.saturating_add(MAX_TEXT_BYTES.1 * parsed.entries.len());
+        for (index, entry) in parsed.entries.into_iter().enumerate() {
+            if let Err(cause) = take(entry) {
+                return Err(parsed
+                    .block
+                    .data(self.path)
+                    .nth(index)
+                    .expect("each entry has a line")?
+                    .error(cause));
+            }
+        }
+        parsed.outcome
+    }
+
+    fn read_block(&mut self) -> Result<Option<Block>> {
+        let mut bytes: Vec<u8> = Vec::with_capacity(BLOCK_BYTES + 256);
+        let last_line = |bytes: &[u8]| bytes.len() - memrchr(b'\n', bytes).map_or(0, |at| at + 1);
+        let read = self.reader.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut bytes).and_then(|_| {
+            self.reader
+                .by_ref()
+                .take((MAX_LINE_BYTES - last_line(&bytes)) as u64)
+                .read_until(b'\n', &mut bytes)
+        });
+        let first_line: u64 = self.lines_read + 1;
+        self.lines_read += memchr_iter(b'\n', &bytes).count() as u64;
+        let here: Line<'_> = Line { path: self.path, number: self.lines_read + 1, text: "" };
+        read.map_err(|error| here.error(error))?;
+        if last_line(&bytes) == MAX_LINE_BYTES {
+            return Err(here.error(match memchr(b'\r', &bytes[bytes.len() - MAX_LINE_BYTES..]) {
+                Some(_) => BARE_RETURN.to_owned(),
+                None => format!("the line is longer than the limit of {MAX_LINE_BYTES} bytes"),
+            }));
+        }
+        self.bytes_allowed = self.bytes_allowed.checked_sub(bytes.len()).ok_or_else(|| {
+            let (fixed, each): (usize, usize) = (MAX_TEXT_BYTES.0 >> 20, MAX_TEXT_BYTES.1);
+            here.error(format!("the text is past the limit of {fixed} MiB and {each} bytes for each entry"))
+        })?;
+        self.lines_read += u64::from(last_line(&bytes) > 0);
+        let text: String = String::from_utf8(bytes).map_err(|error| here.error(error))?;
+        Ok((!text.is_empty()).then_some(Block { text, first_line }))
     }
 }
 
-/// The start of a file's text, made safe to print.
-pub(super) fn quoted(text: &str) -> String {
-    const SHOWN: usize = 60;
-    let shown: String = text.chars().take(SHOWN).flat_map(char::escape_debug).collect();
-    format!("`{shown}{}`", if text.chars().nth(SHOWN).is_some() { "..." } else { "" })
+impl Block {
+    /// Its lines that are neither blank nor comments.
+    fn data<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = Result<Line<'a>>> {
+        let mut start: usize = 0;
+        let ends = memchr_iter(b'\n', self.text.as_bytes()).chain([self.text.len()]);
+        ends.zip(self.first_line..).filter_map(move |(end, number)| {
+            let text: &str = self.text[mem::replace(&mut start, end + 1)..end].trim();
+            checked(Line { path, number, text })
+                .map(|line| (!text.is_empty() && !line.is_comment()).then_some(line))
+                .transpose()
+        })
+    }
+
+    fn parse<E>(self, path: &Path, parse: impl Fn(Line<'_>) -> Result<E>) -> Parsed<E> {
+        let mut entries: Vec<E> = Vec::with_capacity(self.text.len() / 16);
+        let outcome: Result<()> =
+            self.data(path).try_for_each(|line| parse(line?).map(|entry| entries.push(entry)));
+        Parsed { block: self, entries, outcome }
+    }
 }
 
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
+const BARE_RETURN: &str = "lines end in a bare carriage return; save the file with LF or CRLF";
 
-fn file_error(path: &Path, line: Option<u64>, cause: impl Display) -> Error {
-    Error::File { path: path.to_owned(), line, cause: cause.to_string() }
+#[inline]
+fn checked(line: Line<'_>) -> Result<Line<'_>> {
+    if memchr(b'\r', line.text.as_bytes()).is_none() { Ok(line) } else { Err(line.error(BARE_RETURN)) }
 }

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 
 use super::MatrixFile;
-use super::lines::{Lines, quoted};
+use super::container::is_named;
+use super::line::{Line, quoted};
+use super::lines::Lines;
 use crate::csr::{Triplet, assemble};
 use crate::memory::reserve;
 use crate::{Extent, Result};
@@ -24,16 +26,18 @@ struct Banner {
 
 /// Whether the file, at its first line, claims to be Matrix Market by its banner or its name.
 pub(super) fn is_expected(lines: &Lines<'_>) -> bool {
-    lines.is_named("mtx") || lines.text().starts_with("%%") || banner_words(lines).is_some()
+    let line: Line<'_> = lines.current();
+    is_named(lines.path(), "mtx") || line.text.starts_with("%%") || banner_words(line).is_some()
 }
 
-fn banner_words(lines: &Lines<'_>) -> Option<String> {
-    let lowercase = lines.text().strip_prefix('%')?.to_ascii_lowercase();
+fn banner_words(line: Line<'_>) -> Option<String> {
+    let lowercase = line.text.strip_prefix('%')?.to_ascii_lowercase();
     Some(lowercase.trim_start_matches('%').trim_start().strip_prefix("matrixmarket")?.to_owned())
 }
 
-pub(super) fn read(lines: &mut Lines<'_>) -> Result<MatrixFile> {
-    let banner = read_banner(lines)?;
+/// Leaves out the elements of an array that are `absent`.
+pub(super) fn read(lines: &mut Lines<'_>, absent: fn(f64) -> bool) -> Result<MatrixFile> {
+    let banner = read_banner(lines.current())?;
     let (rows, cols, declared) = read_sizes(lines, banner)?;
     // The declared count is not trusted for allocation: the vector grows with what is really there.
     let mut entries = Entries { triplets: Vec::new(), symmetry: banner.symmetry, side: None };
@@ -46,51 +50,47 @@ pub(super) fn read(lines: &mut Lines<'_>) -> Result<MatrixFile> {
         (first..rows).map(move |row| (row, column))
     });
 
-    let mut found = 0;
-    while lines.advance_to_data()? {
-        if found == declared {
-            return Err(
-                lines.error(format!("there are more entries than the {declared} that the header declares"))
-            );
-        }
+    let mut found: u64 = 0;
+    let parse = |line: Line<'_>| match banner.is_array {
+        true => Ok((0, 0, line.value(line.fields(line.text.split_whitespace(), &["VALUE"])?[0])?)),
+        false => coordinate_entry(line, banner.has_values, (rows, cols)),
+    };
+    lines.advance_to_data()?;
+    lines.for_each_entry(parse, |(row, column, value): Triplet<f64>| {
         found += 1;
-        if banner.is_array {
-            let value = lines.value(lines.fields(lines.text().split_whitespace(), &["VALUE"])?[0])?;
-            let (row, column) = array_positions.next().expect("`declared` counts the positions");
-            if value != 0.0 {
-                entries.push(lines, row, column, value)?;
-            }
-        } else {
-            let names = &["ROW", "COLUMN", "VALUE"][..2 + usize::from(banner.has_values)];
-            let [row, column, value] = lines.fields(lines.text().split_whitespace(), names)?;
-            let (row, column) = (index(lines, row, "row", rows)?, index(lines, column, "column", cols)?);
-            entries.push(lines, row, column, if banner.has_values { lines.value(value)? } else { 1.0 })?;
+        if found > declared {
+            return Err(format!("there are more entries than the {declared} that the header declares"));
         }
-    }
+        if !banner.is_array {
+            return entries.push(row, column, value);
+        }
+        let (row, column): (usize, usize) = array_positions.next().expect("`declared` counts the positions");
+        if absent(value) { Ok(()) } else { entries.push(row as u32, column as u32, value) }
+    })?;
     if found < declared {
-        return Err(lines.error(format!(
-            "the file ends after {found} of the {declared} entries that its header declares"
-        )));
+        let cause: String =
+            format!("the file ends after {found} of the {declared} entries that its header declares");
+        return Err(lines.current().error(cause));
     }
     let matrix = assemble(rows, cols, entries.triplets).map_err(|error| lines.file_error(error))?;
     Ok(MatrixFile { matrix, has_values: banner.has_values })
 }
 
 pub(super) fn read_extent(lines: &mut Lines<'_>) -> Result<Extent> {
-    let banner: Banner = read_banner(lines)?;
+    let banner: Banner = read_banner(lines.current())?;
     let (rows, cols, declared): (usize, usize, u64) = read_sizes(lines, banner)?;
     let copies: f64 = if banner.symmetry == Symmetry::General { 1.0 } else { 2.0 };
     Ok(Extent { rows: rows as f64, cols: cols as f64, entries: copies * declared as f64 })
 }
 
-fn read_banner(lines: &Lines<'_>) -> Result<Banner> {
-    let words = banner_words(lines).unwrap_or_default();
+fn read_banner(line: Line<'_>) -> Result<Banner> {
+    let words = banner_words(line).unwrap_or_default();
     let [object, format, field, symmetry] = words.split_whitespace().collect::<Vec<&str>>()[..] else {
         let wanted = "`%%MatrixMarket matrix FORMAT FIELD SYMMETRY`";
-        return Err(lines.error(format!("expected the banner {wanted}, and found {}", quoted(lines.text()))));
+        return Err(line.error(format!("expected the banner {wanted}, and found {}", quoted(line.text))));
     };
     let unknown = |word: &str, known: &str| {
-        lines.error(format!("the banner says {}, and must say {known}", quoted(word)))
+        line.error(format!("the banner says {}, and must say {known}", quoted(word)))
     };
     if object != "matrix" {
         return Err(unknown(object, "matrix"));
@@ -103,7 +103,7 @@ fn read_banner(lines: &Lines<'_>) -> Result<Banner> {
     let has_values = match field {
         "real" | "double" | "integer" => true,
         "pattern" if !is_array => false,
-        "complex" => return Err(lines.error("complex values are not supported")),
+        "complex" => return Err(line.error("complex values are not supported")),
         _ => return Err(unknown(field, "real, integer or, for coordinates, pattern")),
     };
     let symmetry = match symmetry {
@@ -118,17 +118,18 @@ fn read_banner(lines: &Lines<'_>) -> Result<Banner> {
 /// Returns the rows, the columns, and how many lines of entries follow.
 fn read_sizes(lines: &mut Lines<'_>, banner: Banner) -> Result<(usize, usize, u64)> {
     if !lines.advance_to_data()? {
-        return Err(lines.error("the file ends before the line that gives its size"));
+        return Err(lines.current().error("the file ends before the line that gives its size"));
     }
+    let line: Line<'_> = lines.current();
     let names = &["ROWS", "COLUMNS", "ENTRIES"][..3 - usize::from(banner.is_array)];
-    let [rows, cols, entries] = lines.fields(lines.text().split_whitespace(), names)?;
-    let (rows, cols) = (lines.count(rows, "row count")?, lines.count(cols, "column count")?);
+    let [rows, cols, entries] = line.fields(line.text.split_whitespace(), names)?;
+    let (rows, cols) = (line.count(rows, "row count")?, line.count(cols, "column count")?);
     if banner.symmetry != Symmetry::General && rows != cols {
-        return Err(lines.error(format!("a symmetric matrix must be square, and this is {rows} x {cols}")));
+        return Err(line.error(format!("a symmetric matrix must be square, and this is {rows} x {cols}")));
     }
     let cells = rows as u64 * cols as u64;
     let declared = match banner.symmetry {
-        _ if !banner.is_array => lines.count(entries, "entry count")? as u64,
+        _ if !banner.is_array => line.count(entries, "entry count")? as u64,
         Symmetry::General => cells,
         Symmetry::Symmetric => (cells + rows as u64) / 2,
         Symmetry::Skew => (cells - rows as u64) / 2,
@@ -136,14 +137,28 @@ fn read_sizes(lines: &mut Lines<'_>, banner: Banner) -> Result<(usize, usize, u6
     Ok((rows, cols, declared))
 }
 
+#[inline]
+fn coordinate_entry(line: Line<'_>, has_value: bool, (rows, cols): (usize, usize)) -> Result<Triplet<f64>> {
+    if let Some((row @ 1.., column @ 1.., value)) = line.plain_entry(has_value)
+        && row <= rows
+        && column <= cols
+    {
+        return Ok((row as u32 - 1, column as u32 - 1, value));
+    }
+    let names: &[&str] = &["ROW", "COLUMN", "VALUE"][..2 + usize::from(has_value)];
+    let [row, column, value]: [&str; 3] = line.fields(line.text.split_whitespace(), names)?;
+    let (row, column): (u32, u32) = (index(line, row, "row", rows)?, index(line, column, "column", cols)?);
+    Ok((row, column, if has_value { line.value(value)? } else { 1.0 }))
+}
+
 /// Parses an index counted from 1, and returns it counted from 0.
-fn index(lines: &Lines<'_>, field: &str, what: &str, size: usize) -> Result<usize> {
-    match lines.count(field, what)? {
-        0 => Err(lines.error(format!("the {what} is 0, and Matrix Market counts from 1"))),
+fn index(line: Line<'_>, field: &str, what: &str, size: usize) -> Result<u32> {
+    match line.count(field, what)? {
+        0 => Err(line.error(format!("the {what} is 0, and Matrix Market counts from 1"))),
         index if index > size => {
-            Err(lines.error(format!("the {what} {index} is out of range: there are {size}")))
+            Err(line.error(format!("the {what} {index} is out of range: there are {size}")))
         }
-        index => Ok(index - 1),
+        index => Ok(index as u32 - 1),
     }
 }
 
@@ -156,22 +171,23 @@ struct Entries {
 }
 
 impl Entries {
-    fn push(&mut self, lines: &Lines<'_>, row: usize, column: usize, value: f64) -> Result<()> {
-        reserve(&mut self.triplets, 2).map_err(|error| lines.error(error))?;
-        self.triplets.push((row as u32, column as u32, value));
+    #[inline]
+    fn push(&mut self, row: u32, column: u32, value: f64) -> Result<(), String> {
+        reserve(&mut self.triplets, 2).map_err(|error| error.to_string())?;
+        self.triplets.push((row, column, value));
         match (self.symmetry, row.cmp(&column)) {
             (Symmetry::Skew, Ordering::Equal) if value != 0.0 => {
-                return Err(lines.error("a skew-symmetric matrix must have zeros on its diagonal"));
+                return Err("a skew-symmetric matrix must have zeros on its diagonal".into());
             }
             (Symmetry::General, _) | (_, Ordering::Equal) => {}
             (_, side) if *self.side.get_or_insert(side) != side => {
-                return Err(lines.error(
+                return Err(String::from(
                     "a symmetric file stores one triangle, and this has entries in both; \
                      if it lists the whole matrix, its banner should say general",
                 ));
             }
-            (Symmetry::Symmetric, _) => self.triplets.push((column as u32, row as u32, value)),
-            (Symmetry::Skew, _) => self.triplets.push((column as u32, row as u32, -value)),
+            (Symmetry::Symmetric, _) => self.triplets.push((column, row, value)),
+            (Symmetry::Skew, _) => self.triplets.push((column, row, -value)),
         }
         Ok(())
     }

@@ -1,6 +1,8 @@
-//! Matrix Market files and edge lists. A name that ends in `.gz` means gzip.
+//! Matrix Market files and edge lists. A name that ends in `.gz` means gzip, and `.tar.gz` a SuiteSparse archive.
 
+mod container;
 mod edge_list;
+mod line;
 mod lines;
 mod matrix_market;
 mod write;
@@ -8,6 +10,7 @@ mod write;
 use std::io::Read;
 use std::path::Path;
 
+use container::{Wanted, file_error, open, with_lines};
 use lines::Lines;
 pub use write::{write_dense, write_sparse};
 
@@ -28,41 +31,45 @@ pub struct MatrixFile {
 /// Reads a sparse matrix. The file is Matrix Market if it has that banner or is named `.mtx`, and an
 /// edge list otherwise.
 pub fn read_sparse(path: impl AsRef<Path>) -> Result<MatrixFile> {
-    parse_sparse(Lines::open(path.as_ref())?)
+    read_sparse_from(&path, open(path.as_ref())?)
 }
 
 /// Reads a sparse matrix from `reader` as [`read_sparse`] would from a file called `name`.
 pub fn read_sparse_from(name: impl AsRef<Path>, reader: impl Read) -> Result<MatrixFile> {
-    parse_sparse(Lines::new(name.as_ref(), reader)?)
+    with_lines(name.as_ref(), reader, Wanted::All, |lines| match matrix_market::is_expected(lines) {
+        true => matrix_market::read(lines, |value| value == 0.0),
+        false => edge_list::read(lines),
+    })
 }
 
 /// Reads an edge list in its order of arrival, with any repeats and without any weights.
 pub fn read_edges(path: impl AsRef<Path>) -> Result<Stream> {
-    let mut lines: Lines<'_> = Lines::open(path.as_ref())?;
-    if matrix_market::is_expected(&lines) {
-        return Err(lines.file_error("this is a Matrix Market file, whose entries have no order of arrival"));
-    }
-    edge_list::read_stream(&mut lines)
+    with_lines(path.as_ref(), open(path.as_ref())?, Wanted::All, |lines| {
+        match matrix_market::is_expected(lines) {
+            true => {
+                Err(lines.file_error("this is a Matrix Market file, whose entries have no order of arrival"))
+            }
+            false => edge_list::read_stream(lines),
+        }
+    })
 }
 
 /// The size that a Matrix Market file's header declares, or `None` for an edge list.
 #[doc(hidden)]
 pub fn read_extent(path: &Path) -> Result<Option<Extent>> {
-    let mut lines: Lines<'_> = Lines::open(path)?;
-    matrix_market::is_expected(&lines).then(|| matrix_market::read_extent(&mut lines)).transpose()
-}
-
-fn parse_sparse(mut lines: Lines<'_>) -> Result<MatrixFile> {
-    let read = if matrix_market::is_expected(&lines) { matrix_market::read } else { edge_list::read };
-    read(&mut lines)
+    with_lines(path, open(path)?, Wanted::Header, |lines| {
+        matrix_market::is_expected(lines).then(|| matrix_market::read_extent(lines)).transpose()
+    })
 }
 
 /// Reads a Matrix Market file, usually an array, as a row-major dense matrix.
 pub fn read_dense(path: impl AsRef<Path>) -> Result<Dense<f64>> {
-    let mut lines = Lines::open(path.as_ref())?;
-    let matrix = matrix_market::read(&mut lines)?.matrix;
-    let shape = DenseShape::new(matrix.rows(), matrix.cols(), Layout::RowMajor);
-    let mut dense = Dense::filled(shape, 0.0).map_err(|error| lines.file_error(error))?;
+    let path: &Path = path.as_ref();
+    // A negative zero keeps its sign.
+    let read = |lines: &mut Lines<'_>| matrix_market::read(lines, |value| value.to_bits() == 0);
+    let matrix: Csr<f64> = with_lines(path, open(path)?, Wanted::All, read)?.matrix;
+    let shape: DenseShape = DenseShape::new(matrix.rows(), matrix.cols(), Layout::RowMajor);
+    let mut dense: Dense<f64> = Dense::filled(shape, 0.0).map_err(|error| file_error(path, error))?;
     for (row, column, value) in matrix.view().entries() {
         dense.as_mut_slice()[shape.offset(row, column)] = value;
     }

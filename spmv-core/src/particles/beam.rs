@@ -36,6 +36,7 @@ pub struct Arrays<'a> {
 
 impl Beam {
     /// The bytes of one particle.
+    #[doc(hidden)]
     pub const PARTICLE_BYTES: usize = 56;
 
     /// Takes arrays of one length, with known labels and finite numbers of at most 10^12. Particles that share an id

@@ -38,10 +38,13 @@ pub mod internal {
     pub use super::model::Constants;
     pub use super::philox::philox;
     pub use super::physics::*;
+
+    /// Keeps `Transport` free to gain methods.
+    pub trait Sealed {}
 }
 
-/// A backend that holds one beam, which stays there between calls. It starts with none.
-pub trait Transport: Send {
+/// A backend that holds one beam, which stays there between calls. It starts with none. The trait is sealed.
+pub trait Transport: internal::Sealed + Send {
     /// Takes a copy of `beam`, in place of the one that it has.
     fn upload(&mut self, beam: &Beam) -> Result<()>;
 

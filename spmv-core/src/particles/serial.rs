@@ -14,6 +14,8 @@ pub struct Serial {
     spare: Beam,
 }
 
+impl super::internal::Sealed for Serial {}
+
 impl Transport for Serial {
     fn upload(&mut self, beam: &Beam) -> Result<()> {
         self.spare.resize(beam.len())?;

@@ -5,6 +5,7 @@ use crate::{CsrView, Scalar};
 /// A point between two parts: all rows before `row` and all entries before `entry` lie behind it.
 /// If `entry` is past the start of `row`, it cuts that row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Boundary {
     /// The first unfinished row.
     pub row: usize,

@@ -84,6 +84,7 @@ impl Problem {
     }
 
     /// Checks that X and Y suit this problem on a `rows` x `cols` matrix. Any stride does.
+    #[doc(hidden)]
     pub fn check_operands(&self, rows: usize, cols: usize, x: DenseShape, y: DenseShape) -> Result<()> {
         let (x_wanted, y_wanted) = self.operand_shapes(rows, cols)?;
         for (name, given, wanted) in [("X", x, x_wanted), ("Y", y, y_wanted)] {

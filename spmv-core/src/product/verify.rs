@@ -100,6 +100,7 @@ impl<'a, T: Scalar> Trial<'a, T> {
 
     /// Computes the reference once for all later checks, if that takes at most `most_bytes`: 16 for each
     /// element of Y. Otherwise each check computes it anew.
+    #[doc(hidden)]
     pub fn keep_reference(&mut self, most_bytes: usize) -> Result<()> {
         let (count, k): (usize, usize) = (self.y_shape.span(), self.problem.k());
         if count > most_bytes / size_of::<Sum>() {
@@ -151,6 +152,7 @@ impl<'a, T: Scalar> Trial<'a, T> {
     }
 
     /// Makes `y` what [`initial_y`](Self::initial_y) gave, for the next kernel.
+    #[doc(hidden)]
     pub fn reset_y(&self, y: &mut Dense<T>) {
         y.fill_with(|row, column| self.initial(row, column));
     }

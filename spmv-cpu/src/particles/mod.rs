@@ -39,6 +39,8 @@ fn copy(from: &Beam, to: &mut Beam, executor: &Executor) -> Result<()> {
     Ok(())
 }
 
+impl spmv_core::particles::internal::Sealed for CpuTransport {}
+
 impl Transport for CpuTransport {
     fn upload(&mut self, beam: &Beam) -> Result<()> {
         self.spare.resize(beam.len())?;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use spmv_core::format::with_capacity;
 use spmv_core::product::{Problem, Refresh};
 use spmv_core::{CsrHandle, DenseView, DenseViewMut, KernelInfo, Result, Scalar};
 
@@ -63,12 +64,12 @@ impl<'a, T: Scalar> Plan<'a, T> {
             Setup { matrix: pattern.with_values(values)?, problem, info: self.kernel.info(), executor };
         match (self.algorithm.refresh(setup)?, &mut self.values) {
             (Refresh::Copied, _) => {}
-            (Refresh::ReadsMatrix, None) => self.values = Some(values.to_vec()),
+            (Refresh::ReadsMatrix, None) => self.values = Some(copy(values)?),
             (Refresh::ReadsMatrix, Some(own)) => executor.for_each_chunk(own, CHUNK, |chunk, own| {
                 own.copy_from_slice(&values[chunk * CHUNK..][..own.len()]);
             }),
             _ => {
-                let values: Vec<T> = values.to_vec();
+                let values: Vec<T> = copy(values)?;
                 self.algorithm = self.kernel.algorithm(pattern.with_values(&values)?, problem, executor)?;
                 self.values = Some(values);
             }
@@ -90,6 +91,12 @@ impl<'a, T: Scalar> Plan<'a, T> {
     pub fn padding(&self) -> usize {
         self.algorithm.padding()
     }
+}
+
+fn copy<T: Scalar>(values: &[T]) -> Result<Vec<T>> {
+    let mut copy: Vec<T> = with_capacity(values.len())?;
+    copy.extend_from_slice(values);
+    Ok(copy)
 }
 
 impl<T: Scalar> fmt::Debug for Plan<'_, T> {

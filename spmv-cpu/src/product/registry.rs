@@ -32,6 +32,7 @@ pub fn kernels() -> Vec<Kernel> {
 }
 
 /// The name of each kernel that this build leaves out, with the reason.
+#[doc(hidden)]
 pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
     let names = if cfg!(feature = "mkl") { &[][..] } else { &rivals::MKL_NAMES };
     names.iter().map(|&name| (name, "built without the feature `mkl`")).collect()

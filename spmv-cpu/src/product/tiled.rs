@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use spmv_core::format::Buffer;
 use spmv_core::product::{Boundary, Partition, Refresh};
-use spmv_core::{CsrView, DenseView, KernelInfo, Parameter, Result, Scalar};
+use spmv_core::{CsrView, DenseView, KernelInfo, Parameter, Result, Scalar, Unsupported};
 
 use super::operands::SharedY;
 use super::parts::part_count;
@@ -18,6 +18,8 @@ const WIDTH: Parameter = Parameter::choice("width", &[64, 512, 4096, 65536]);
 /// By default a band's sums take half of a small second-level cache.
 const BAND_BYTES: usize = 256 << 10;
 const DEFAULT_WIDTH: usize = 512;
+/// Each tile costs memory and time even if empty, so there may be as many as entries, or else this many.
+const FEW_TILES: usize = 1 << 23;
 /// How many entries ahead the matrix is asked for.
 const LEAD: usize = 384;
 /// The entries between two rounds of prefetching.
@@ -41,8 +43,8 @@ struct Band {
     entries: Range<usize>,
     /// The binary logarithm of a strip's width.
     shift: u32,
-    /// The strip that its first tile is in.
-    first_strip: usize,
+    /// The strips that it has tiles in.
+    strips: Range<usize>,
     /// Where each tile ends, among its own entries.
     ends: Vec<u32>,
 }
@@ -66,7 +68,7 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let shift: u32 = setup.info.setting(&WIDTH).unwrap_or(DEFAULT_WIDTH).ilog2();
     let band = |rows: Range<usize>| {
         let entries: Range<usize> = matrix.row_start(rows.start)..matrix.row_start(rows.end);
-        Band { rows, entries, shift, first_strip: 0, ends: Vec::new() }
+        Band { rows, entries, shift, strips: 0..0, ends: Vec::new() }
     };
     let boundaries: Vec<Boundary> = Partition::MergePath.boundaries(matrix, part_count(setup, 1));
     let bands = boundaries.windows(2).flat_map(|pair| {
@@ -74,22 +76,33 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         let count: usize = rows.div_ceil(height);
         (0..count).map(move |band| first + rows * band / count..first + rows * (band + 1) / count)
     });
-    let mut tiled: Tiled<T> = Tiled {
-        bands: bands.map(band).collect(),
-        entries: Buffer::zeroed(matrix.nnz())?,
-        sums: Buffer::zeroed(matrix.rows())?,
-    };
-    setup.executor.for_each(&mut tiled.bands, |band| band.count(&matrix.columns()[band.entries.clone()]));
+    let mut bands: Vec<Band> = bands.map(band).collect();
+    let columns = |band: &Band| &matrix.columns()[band.entries.clone()];
+    setup.executor.for_each(&mut bands, |band| band.find_strips(columns(band)));
+    let tiles: usize = bands.iter().map(|band| band.strips.len()).sum();
+    if tiles > matrix.nnz().max(FEW_TILES) {
+        return Err(
+            Unsupported::Other(format!("would have {tiles} tiles for {} entries", matrix.nnz())).into()
+        );
+    }
+    setup.executor.for_each(&mut bands, |band| band.count(columns(band)));
+    let mut tiled: Tiled<T> =
+        Tiled { bands, entries: Buffer::zeroed(matrix.nnz())?, sums: Buffer::zeroed(matrix.rows())? };
     tiled.refresh(setup)?;
     Ok(Box::new(tiled))
 }
 
 impl Band {
-    fn count(&mut self, columns: &[u32]) {
+    fn find_strips(&mut self, columns: &[u32]) {
         let strip = |column: Option<u32>| column.map_or(0, |column| (column >> self.shift) as usize);
-        self.first_strip = strip(columns.iter().copied().min());
-        self.ends = vec![0; strip(columns.iter().copied().max()) + 1 - self.first_strip];
-        columns.iter().for_each(|&column| self.ends[(column >> self.shift) as usize - self.first_strip] += 1);
+        self.strips = strip(columns.iter().copied().min())..strip(columns.iter().copied().max()) + 1;
+    }
+
+    fn count(&mut self, columns: &[u32]) {
+        self.ends = vec![0; self.strips.len()];
+        columns
+            .iter()
+            .for_each(|&column| self.ends[(column >> self.shift) as usize - self.strips.start] += 1);
         (1..self.ends.len()).for_each(|tile| self.ends[tile] += self.ends[tile - 1]);
     }
 
@@ -99,7 +112,7 @@ impl Band {
         self.ends[0] = 0;
         for (row, (columns, values)) in self.rows.clone().map(|row| matrix.row(row)).enumerate() {
             for (&column, &value) in columns.iter().zip(values) {
-                let next: &mut u32 = &mut self.ends[(column >> self.shift) as usize - self.first_strip];
+                let next: &mut u32 = &mut self.ends[(column >> self.shift) as usize - self.strips.start];
                 prefetch(entries.as_ptr().wrapping_add(*next as usize).wrapping_byte_add(CACHE_LINE));
                 entries[*next as usize] =
                     Entry { value, row: row as u16, column: (column % (1 << self.shift)) as u16 };
@@ -168,7 +181,7 @@ impl<T: Scalar, const STRIDED: bool> Routine<T> for Sum<'_, T, STRIDED> {
         let (sums, strip): (*mut T, usize) = (self.sums.as_mut_ptr(), x_step << band.shift);
         let mut first: usize = 0;
         for (tile, &end) in band.ends.iter().enumerate() {
-            let x: *const T = self.x.as_slice().as_ptr().wrapping_add((band.first_strip + tile) * strip);
+            let x: *const T = self.x.as_slice().as_ptr().wrapping_add((band.strips.start + tile) * strip);
             let (bursts, rest) = self.entries[first..end as usize].as_chunks::<BURST>();
             // SAFETY: an entry's row is one of the band's, and its column one of x's.
             let add = |&Entry { value, row, column }: &Entry<T>| unsafe {

@@ -59,8 +59,11 @@ impl Executor {
         Self::new(Arc::new(stream), Some(context))
     }
 
-    /// Works on the caller's stream and in its context, which must outlive the executor.
-    pub fn from_stream(stream: Arc<Stream>) -> Result<Self> {
+    /// Works on the caller's stream and in its context.
+    ///
+    /// # Safety
+    /// That context outlives the executor, its clones, and all that is made with them.
+    pub unsafe fn from_stream(stream: Arc<Stream>) -> Result<Self> {
         Self::new(stream, None)
     }
 
@@ -118,12 +121,14 @@ impl Executor {
     }
 
     /// The newest CUDA version that the driver supports, as `13.0`.
+    #[doc(hidden)]
     pub fn driver_version(&self) -> Result<String> {
         let version = cust::CudaApiVersion::get().check("read the driver's version")?;
         Ok(format!("{}.{}", version.major(), version.minor()))
     }
 
     /// cuSPARSE's version, as `12.6.3`. Opens the library if need be.
+    #[doc(hidden)]
     pub fn cusparse_version(&self) -> Result<String> {
         self.cusparse()?.version()
     }

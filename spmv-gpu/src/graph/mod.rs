@@ -38,6 +38,7 @@ pub fn kernel(id: &str) -> spmv_core::Result<Kernel> {
 }
 
 /// The name of each kernel that this build leaves out, with the reason.
+#[doc(hidden)]
 pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
     crate::missing(&NAMES)
 }

@@ -48,6 +48,8 @@ impl GpuTransport {
     }
 }
 
+impl spmv_core::particles::internal::Sealed for GpuTransport {}
+
 impl Transport for GpuTransport {
     fn upload(&mut self, beam: &Beam) -> Result<()> {
         if self.beam.len() != beam.len() {

@@ -61,6 +61,7 @@ pub trait Algorithm<T: DeviceScalar>: Send {
     }
 
     /// The order of its vectors, unless that is the caller's.
+    #[doc(hidden)]
     fn permutation(&self) -> Option<&Permutation<T>> {
         None
     }

@@ -20,6 +20,9 @@ pub struct Plan<'a, T: DeviceScalar> {
     executor: Executor,
 }
 
+// A promise to callers, which a new field could silently break.
+const _: fn(Plan<'static, f64>) -> Box<dyn Send> = |plan| Box::new(plan);
+
 impl<'a, T: DeviceScalar> Plan<'a, T> {
     pub(super) fn new(
         kernel: &Kernel,

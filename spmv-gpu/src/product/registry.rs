@@ -55,6 +55,7 @@ registry! {
 }
 
 /// The name of each kernel that this build leaves out, with the reason.
+#[doc(hidden)]
 pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
     crate::missing(NAMES)
 }

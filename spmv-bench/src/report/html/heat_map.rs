@@ -56,7 +56,8 @@ pub(super) fn boards<'a>(sections: &'a [Vec<Placed<'a>>]) -> Vec<Board<'a>> {
     let of_board = |section: &&'a Vec<Placed<'a>>| {
         (section[0].1.kind, section[0].1.suite(), section[0].1.setting().arena())
     };
-    grouped(sections, of_board).into_iter().map(Board::new).collect()
+    let boards = grouped(sections, of_board).into_iter().map(Board::new);
+    boards.filter(|board| board.kernels.len() > 1).collect()
 }
 
 fn record_of<'a>(case: &Case<'a>, kernel: &str) -> Option<&'a Record> {

@@ -26,6 +26,7 @@ use provenance::Provenance;
 pub(crate) use trends::write_trends;
 use winners::Winners;
 
+use super::means::Means;
 use super::overview::{Overview, Placed};
 use super::table::Table;
 use super::troubles::Troubles;
@@ -111,7 +112,7 @@ impl<'a> Grid<'a> {
 struct Index<'a> {
     site: Site<'a>,
     troubles: &'a Troubles,
-    means: &'a Table,
+    means: &'a Means,
     winners: Winners<'a>,
     heat_maps: Vec<HeatMap>,
     profiles: Vec<Chart>,
@@ -151,7 +152,7 @@ pub(super) fn write(
     folder: &Folder,
     overview: &Overview<'_>,
     troubles: &Troubles,
-    means: &Table,
+    means: &Means,
 ) -> Result<()> {
     let top: Site<'_> = Site { overview, folder: folder.path(), root: "" };
     let (sections, all): (Vec<Vec<Placed<'_>>>, Range<usize>) =

@@ -29,10 +29,11 @@ pub(super) fn charts(overview: &Overview<'_>, sections: &[Vec<Placed<'_>>]) -> V
         let suite: String = first.suite().map_or(String::new(), |suite| format!(" of suite {suite}"));
         profile(format!("{what}: {}{suite}", units::counted(cases.len(), "case", "cases")), &cases)
     };
-    pools.into_iter().map(chart).collect()
+    pools.into_iter().filter_map(chart).collect()
 }
 
-fn profile(title: String, cases: &[Placed<'_>]) -> Chart {
+/// `None` for a kernel that ran alone.
+fn profile(title: String, cases: &[Placed<'_>]) -> Option<Chart> {
     // A kernel, whether it is a rival, and its time over the fastest one's on one case.
     let places = cases.iter().flat_map(|&(_, case)| {
         let places = case
@@ -44,7 +45,7 @@ fn profile(title: String, cases: &[Placed<'_>]) -> Chart {
         })
     });
     let mut entrants: Vec<Vec<(&str, bool, f64)>> = grouped(places, |place| place.0);
-    let kernels: usize = entrants.len();
+    let kernels: usize = Some(entrants.len()).filter(|&kernels| kernels > 1)?;
     chart::keep_best(&mut entrants, |places| (places[0].1, places.iter().map(|place| place.2.recip()).sum()));
 
     let worst: f64 = entrants.iter().flatten().map(|place| place.2).fold(1.25, f64::max);
@@ -64,5 +65,5 @@ fn profile(title: String, cases: &[Placed<'_>]) -> Chart {
         chart::short(factor) + "x"
     });
     let y: Axis = Axis::from_zero("share of cases", 100.0, |share| format!("{share:.0} %"));
-    Chart::curves(title, &x, &y, &entrants.iter().map(series).collect::<Vec<Series>>()).out_of(kernels)
+    Some(Chart::curves(title, &x, &y, &entrants.iter().map(series).collect::<Vec<Series>>()).out_of(kernels))
 }

@@ -5,6 +5,7 @@ mod sweep;
 
 use std::io::{self, Write};
 
+use super::means::Means;
 use super::overview::Overview;
 use super::table::Table;
 use super::troubles::Troubles;
@@ -33,7 +34,7 @@ pub(super) fn print_summary(
     out: &mut impl Write,
     overview: &Overview<'_>,
     troubles: &Troubles,
-    means: &Table,
+    means: &Means,
 ) -> io::Result<()> {
     if overview.machines.len() > 1 {
         writeln!(out, "{}\n", overview.machine_lines().join("\n"))?;
@@ -43,8 +44,10 @@ pub(super) fn print_summary(
         writeln!(out, "The fastest kernel on each case\n{}", winners.text())?;
         writeln!(out, "{}", more.map_or(String::new(), |more| more + "\n"))?;
     }
-    if !means.is_empty() {
-        writeln!(out, "{}\n{}\n", means::CAPTION, means.text())?;
+    for (caption, table) in [(means::BY_RIVAL, &means.by_rival), (means::CAPTION, &means.overall)] {
+        if !table.is_empty() {
+            writeln!(out, "{caption}\n{}\n", table.text())?;
+        }
     }
     let lines: Vec<String> = troubles.lines(MOST_LINES);
     if lines.is_empty() { Ok(()) } else { writeln!(out, "{}\n", lines.join("\n")) }

@@ -11,6 +11,7 @@ use spmv_core::{CsrView, Scalar};
 pub(super) const MKL_NAMES: [&str; 4] = ["mkl-plain", "mkl-optimized", "mkl-bsr", "mkl-symmetric"];
 
 /// MKL's description of its version, if it is built in.
+#[doc(hidden)]
 pub fn mkl_version() -> Option<String> {
     #[cfg(feature = "mkl")]
     return Some(mkl::version());

@@ -1,0 +1,69 @@
+//! What `--help` says after the flags.
+
+use clap::Command;
+
+pub(super) const OVERVIEW: &str = "\
+Examples:
+  spmv bench my.mtx          which kernel is fastest on this matrix
+  spmv help bench            each command has examples of its own
+
+Exit status: 0 fine, 1 a wrong result, a failed kernel or a regression, 2 bad usage or input,
+3 nothing ran, nothing was compared or a comparison was inconclusive, 130 interrupted.";
+
+const MATRIX: &str = "
+
+MATRIX is a Matrix Market file or an edge list (either may end in .gz), a SuiteSparse .tar.gz,
+- for standard input, a catalogue name such as sample-laplacian, a fetched SuiteSparse matrix such
+as Williams/cant, or a generator: grid2d:W, grid3d:W, stencil27:W, fem:W, mesh:N, rmat:SCALE,
+random:N:PER_ROW, wheel:SPOKES, dense:ROWSxCOLS, sym:MATRIX, repeat:N:MATRIX, hollow:N:MATRIX.";
+
+/// Each is a line of arguments, the first of which is a command.
+const EXAMPLES: &[&str] = &[
+    "list --json",
+    "info my.mtx",
+    "info rmat:16 --json",
+    "generate fem:20 --out fem.mtx.gz",
+    "multiply my.mtx --x x.mtx --out y.mtx",
+    "check my.mtx --kernels cpu-auto --k 1,8",
+    "bench my.mtx --k 1,8 --precision f32,f64",
+    "bench my.mtx --k 1 --sweep",
+    "bench --suite large --rounds-only --resume",
+    "bench --workload graph rmat:16",
+    "bench --workload particles --scenario mixed",
+    "report shard-1 shard-2 --out merged",
+    "fetch Williams/cant",
+    "fetch --suite williams",
+    "gate --base main",
+    "compare old-run new-run",
+    "history trends --add spmv-results",
+    "completions bash",
+];
+
+pub(super) fn with_examples(command: Command) -> Command {
+    command.mut_subcommands(|command| {
+        let own = EXAMPLES.iter().filter(|line| line.split(' ').next() == Some(command.get_name()));
+        let examples: String = own.map(|line| format!("\n  spmv {line}")).collect();
+        let takes_matrix: bool =
+            command.get_positionals().any(|word| word.get_id().as_str().starts_with("matri"));
+        command.after_help(format!("Examples:{examples}{}", if takes_matrix { MATRIX } else { "" }))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::super::Arguments;
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let command = with_examples(Arguments::command());
+        for own in command.get_subcommands().filter(|own| !own.is_hide_set()) {
+            assert!(own.get_after_help().unwrap().to_string().contains("\n  spmv "), "{own}");
+        }
+        for line in EXAMPLES {
+            command.clone().try_get_matches_from(["spmv"].into_iter().chain(line.split(' '))).unwrap();
+        }
+    }
+}

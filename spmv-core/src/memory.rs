@@ -37,3 +37,18 @@ pub(crate) fn tabulate<T: Send>(len: usize, element: impl Fn(usize) -> T + Sync 
     }
     Ok(vector)
 }
+
+/// They are quicker to fault in and to stream through, above all in a virtual machine.
+#[cfg(target_os = "linux")]
+pub(crate) fn ask_for_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let before: usize = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let bytes: usize = size_of_val(memory).saturating_sub(before) / HUGE_PAGE * HUGE_PAGE;
+    if bytes > 0 {
+        // SAFETY: these pages lie within `memory`, and the advice changes no content. A refusal costs only speed.
+        unsafe { libc::madvise(memory.as_mut_ptr().byte_add(before).cast(), bytes, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn ask_for_huge_pages<T>(_: &mut [T]) {}

@@ -6,13 +6,12 @@ use bytemuck::Zeroable;
 use bytemuck::allocation::try_zeroed_vec;
 
 use crate::Result;
-use crate::memory::out_of_memory;
+use crate::memory::{ask_for_huge_pages, out_of_memory};
 
 /// The bytes in a cache line.
 pub const CACHE_LINE: usize = 64;
 
-/// Zeros that start on a cache line. A large buffer asks for huge pages, which are quicker to fault in and to
-/// stream through, above all in a virtual machine.
+/// Zeros that start on a cache line. A large buffer asks for huge pages.
 pub struct Buffer<T> {
     storage: Vec<T>,
     start: usize,
@@ -25,20 +24,8 @@ impl<T: Zeroable> Buffer<T> {
             .map_err(|()| out_of_memory::<T>(len as u128))?;
         let start: usize = storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
         storage.truncate(start + len);
-        #[cfg(target_os = "linux")]
         ask_for_huge_pages(&mut storage);
         Ok(Self { storage, start })
-    }
-}
-
-#[cfg(target_os = "linux")]
-fn ask_for_huge_pages<T>(memory: &mut [T]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let before: usize = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
-    let bytes: usize = size_of_val(memory).saturating_sub(before) / HUGE_PAGE * HUGE_PAGE;
-    if bytes > 0 {
-        // SAFETY: these pages lie within `memory`, and the advice changes no content. A refusal costs only speed.
-        unsafe { libc::madvise(memory.as_mut_ptr().byte_add(before).cast(), bytes, libc::MADV_HUGEPAGE) };
     }
 }
 

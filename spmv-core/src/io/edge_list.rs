@@ -1,9 +1,9 @@
 //! Reads directed edge lists: a source, a target and perhaps a weight on each line, counted from 0.
 
-use super::MatrixFile;
 use super::container::is_named;
 use super::line::Line;
-use super::lines::Lines;
+use super::lines::{Lines, Syntax};
+use super::{MatrixFile, plain};
 use crate::Result;
 use crate::csr::{Triplet, assemble};
 use crate::graph::{Edge, Stream, edge};
@@ -45,7 +45,7 @@ fn list<E>(lines: &mut Lines<'_>, keep: impl Fn(Triplet<f64>) -> E) -> Result<Li
         }
         reserve(&mut edges, 1).map(|()| edges.push(keep(triplet))).map_err(|error| error.to_string())
     };
-    lines.for_each_entry(|line| parse(line, has_values), take)?;
+    lines.for_each_entry(&Edges { has_values }, take)?;
     if let Some((_, count)) = declared.filter(|&(_, count)| count != edges.len()) {
         let cause: String = format!("there are {} edges, and the first line declares {count}", edges.len());
         return Err(lines.current().error(cause));
@@ -70,15 +70,22 @@ fn read_header(lines: &mut Lines<'_>) -> Result<Option<(usize, usize)>> {
     Ok(None)
 }
 
-#[inline]
-fn parse(line: Line<'_>, has_weight: bool) -> Result<Triplet<f64>> {
-    if let Some((source, target, weight)) = line.plain_entry(has_weight) {
-        return Ok((source as u32, target as u32, weight));
+struct Edges {
+    has_values: bool,
+}
+
+impl Syntax for Edges {
+    #[inline(always)]
+    fn plain<'t>(&self, text: &'t [u8]) -> Option<(Triplet<f64>, &'t [u8])> {
+        plain::entry(text, self.has_values)
     }
-    let names: &[&str] = &["SOURCE", "TARGET", "WEIGHT"][..2 + usize::from(has_weight)];
-    let [source, target, weight]: [&str; 3] = line.fields(split(line.text), names)?;
-    let (source, target): (usize, usize) = (line.count(source, "vertex")?, line.count(target, "vertex")?);
-    Ok((source as u32, target as u32, if has_weight { line.value(weight)? } else { 1.0 }))
+
+    fn parse(&self, line: Line<'_>) -> Result<Triplet<f64>> {
+        let names: &[&str] = &["SOURCE", "TARGET", "WEIGHT"][..2 + usize::from(self.has_values)];
+        let [source, target, weight]: [&str; 3] = line.fields(split(line.text), names)?;
+        let (source, target): (usize, usize) = (line.count(source, "vertex")?, line.count(target, "vertex")?);
+        Ok((source as u32, target as u32, if self.has_values { line.value(weight)? } else { 1.0 }))
+    }
 }
 
 /// Splits at the kind of separator that follows the first field, so that the comma in `0 1 2,5` stays

@@ -18,18 +18,12 @@ impl Line<'_> {
         matches!(self.text.as_bytes(), [b'%' | b'#', ..])
     }
 
-    pub(super) fn error(&self, cause: impl Display) -> Error {
-        Error::File { path: self.path.to_owned(), line: Some(self.number), cause: cause.to_string() }
+    pub(super) fn is_data(&self) -> bool {
+        !self.text.is_empty() && !self.is_comment()
     }
 
-    /// Two small numbers and perhaps a finite value, between blanks: what nearly every line is, and much quicker to
-    /// read than [`fields`](Self::fields). Without a value, it gives 1.
-    #[inline]
-    pub(super) fn plain_entry(&self, has_value: bool) -> Option<(usize, usize, f64)> {
-        let (first, rest): (usize, &str) = leading_number(self.text)?;
-        let (second, rest): (usize, &str) = leading_number(rest)?;
-        let value: f64 = if has_value { rest.parse().ok()? } else { rest.is_empty().then_some(1.0)? };
-        value.is_finite().then_some((first, second, value))
+    pub(super) fn error(&self, cause: impl Display) -> Error {
+        Error::File { path: self.path.to_owned(), line: Some(self.number), cause: cause.to_string() }
     }
 
     /// Takes exactly as many fields as there are `names`, which is at most three.
@@ -89,15 +83,4 @@ pub(super) fn quoted(text: &str) -> String {
     const SHOWN: usize = 60;
     let shown: String = text.chars().take(SHOWN).flat_map(char::escape_debug).collect();
     format!("`{shown}{}`", if text.chars().nth(SHOWN).is_some() { "..." } else { "" })
-}
-
-/// A number of up to nine digits, which is within the limit, and what follows the blanks after it.
-#[inline]
-fn leading_number(text: &str) -> Option<(usize, &str)> {
-    let (mut number, mut digits): (usize, usize) = (0, 0);
-    for byte in text.bytes().take(9).take_while(u8::is_ascii_digit) {
-        (number, digits) = (10 * number + usize::from(byte - b'0'), digits + 1);
-    }
-    let rest: &str = text[digits..].trim_ascii_start();
-    (digits > 0 && (rest.is_empty() || digits + rest.len() < text.len())).then_some((number, rest))
 }

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::container::file_error;
 use super::line::Line;
+use crate::csr::Triplet;
 use crate::{Error, Result};
 
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -22,6 +23,14 @@ const BLOCK_BYTES: usize = 1 << 17;
 const BLOCKS_PER_THREAD: usize = 8;
 const MOST_BLOCKS: usize = 128;
 
+/// How a format writes an entry.
+pub(super) trait Syntax: Sync {
+    /// As [`plain::entry`](super::plain::entry), where `parse` would give the same.
+    fn plain<'t>(&self, text: &'t [u8]) -> Option<(Triplet<f64>, &'t [u8])>;
+
+    fn parse(&self, line: Line<'_>) -> Result<Triplet<f64>>;
+}
+
 /// Some whole lines.
 #[derive(Default)]
 struct Block {
@@ -30,9 +39,9 @@ struct Block {
 }
 
 /// A block's entries, up to its first fault.
-struct Parsed<E> {
+struct Parsed {
     block: Block,
-    entries: Vec<E>,
+    entries: Vec<Triplet<f64>>,
     outcome: Result<()>,
 }
 
@@ -109,25 +118,24 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Has `parse` read the current line and all later ones but comments, on many threads, and `take` their entries
+    /// Has `syntax` read the current line and all later ones but comments, on many threads, and `take` their entries
     /// in order. What `take` objects to is a fault of that entry's line.
-    pub(super) fn for_each_entry<E: Send>(
+    pub(super) fn for_each_entry(
         &mut self,
-        parse: impl Fn(Line<'_>) -> Result<E> + Sync,
-        mut take: impl FnMut(E) -> Result<(), String>,
+        syntax: &impl Syntax,
+        mut take: impl FnMut(Triplet<f64>) -> Result<(), String>,
     ) -> Result<()> {
         let (path, batch): (&Path, usize) =
             (self.path, MOST_BLOCKS.min(BLOCKS_PER_THREAD * rayon::current_num_threads()));
         let text: String = self.block.split_off(mem::take(&mut self.current).start);
         let mut blocks: Vec<Block> = vec![Block { text, first_line: self.number }];
-        let mut parsed: Vec<Parsed<E>> = Vec::new();
+        let mut parsed: Vec<Parsed> = Vec::new();
         while !blocks.is_empty() || !parsed.is_empty() {
-            let (now, before): (Vec<Block>, Vec<Parsed<E>>) =
-                (mem::take(&mut blocks), mem::take(&mut parsed));
+            let (now, before): (Vec<Block>, Vec<Parsed>) = (mem::take(&mut blocks), mem::take(&mut parsed));
             // While others parse these blocks, this thread takes the ones before and reads the next.
             rayon::in_place_scope(|scope| {
                 scope
-                    .spawn(|_| parsed.par_extend(now.into_par_iter().map(|block| block.parse(path, &parse))));
+                    .spawn(|_| parsed.par_extend(now.into_par_iter().map(|block| block.parse(path, syntax))));
                 before.into_iter().try_for_each(|before| self.hand_over(before, &mut take))?;
                 (0..batch).try_for_each(|_| self.read_block().map(|block| blocks.extend(block)))
             })?;
@@ -136,10 +144,10 @@ impl<'a> Lines<'a> {
         Ok(())
     }
 
-    fn hand_over<E>(
+    fn hand_over(
         &mut self,
-        parsed: Parsed<E>,
-        take: &mut impl FnMut(E) -> Result<(), String>,
+        parsed: Parsed,
+        take: &mut impl FnMut(Triplet<f64>) -> Result<(), String>,
     ) -> Result<()> {
         self.bytes_allowed = self.bytes_allowed.saturating_add(MAX_TEXT_BYTES.1 * parsed.entries.len());
         for (index, entry) in parsed.entries.into_iter().enumerate() {
@@ -148,7 +156,7 @@ impl<'a> Lines<'a> {
                     .block
                     .data(self.path)
                     .nth(index)
-                    .expect("each entry has a line")?
+                    .expect("each entry has a line")
                     .error(cause));
             }
         }
@@ -186,21 +194,30 @@ impl<'a> Lines<'a> {
 
 impl Block {
     /// Its lines that are neither blank nor comments.
-    fn data<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = Result<Line<'a>>> {
-        let mut start: usize = 0;
-        let ends = memchr_iter(b'\n', self.text.as_bytes()).chain([self.text.len()]);
-        ends.zip(self.first_line..).filter_map(move |(end, number)| {
-            let text: &str = self.text[mem::replace(&mut start, end + 1)..end].trim();
-            checked(Line { path, number, text })
-                .map(|line| (!text.is_empty() && !line.is_comment()).then_some(line))
-                .transpose()
-        })
+    fn data<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = Line<'a>> {
+        let lines = self.text.split('\n').zip(self.first_line..);
+        lines.map(move |(text, number)| Line { path, number, text: text.trim() }).filter(Line::is_data)
     }
 
-    fn parse<E>(self, path: &Path, parse: impl Fn(Line<'_>) -> Result<E>) -> Parsed<E> {
-        let mut entries: Vec<E> = Vec::with_capacity(self.text.len() / 16);
-        let outcome: Result<()> =
-            self.data(path).try_for_each(|line| parse(line?).map(|entry| entries.push(entry)));
+    fn parse(self, path: &Path, syntax: &impl Syntax) -> Parsed {
+        let mut entries: Vec<Triplet<f64>> = Vec::with_capacity(self.text.len() / 16);
+        let (mut rest, mut number): (&[u8], u64) = (self.text.as_bytes(), self.first_line);
+        let mut outcome: Result<()> = Ok(());
+        while !rest.is_empty() && outcome.is_ok() {
+            if let Some((entry, after)) = syntax.plain(rest) {
+                entries.push(entry);
+                rest = after;
+            } else {
+                let length: usize = memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
+                let text: &str = self.text[self.text.len() - rest.len()..][..length].trim();
+                outcome = checked(Line { path, number, text }).and_then(|line| match line.is_data() {
+                    true => syntax.parse(line).map(|entry| entries.push(entry)),
+                    false => Ok(()),
+                });
+                rest = &rest[length..];
+            }
+            number += 1;
+        }
         Parsed { block: self, entries, outcome }
     }
 }

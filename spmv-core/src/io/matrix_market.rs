@@ -2,12 +2,12 @@
 
 use std::cmp::Ordering;
 
-use super::MatrixFile;
 use super::container::is_named;
 use super::line::{Line, quoted};
-use super::lines::Lines;
+use super::lines::{Lines, Syntax};
+use super::{MatrixFile, plain};
 use crate::csr::{Triplet, assemble};
-use crate::memory::reserve;
+use crate::memory::{ask_for_huge_pages, reserve};
 use crate::{Extent, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,8 +39,8 @@ fn banner_words(line: Line<'_>) -> Option<String> {
 pub(super) fn read(lines: &mut Lines<'_>, absent: fn(f64) -> bool) -> Result<MatrixFile> {
     let banner = read_banner(lines.current())?;
     let (rows, cols, declared) = read_sizes(lines, banner)?;
-    // The declared count is not trusted for allocation: the vector grows with what is really there.
-    let mut entries = Entries { triplets: Vec::new(), symmetry: banner.symmetry, side: None };
+    let most: u64 = if banner.symmetry == Symmetry::General { declared } else { 2 * declared };
+    let mut entries = Entries { triplets: Vec::new(), most, symmetry: banner.symmetry, side: None };
     let mut array_positions = (0..cols).flat_map(|column| {
         let first = match banner.symmetry {
             Symmetry::General => 0,
@@ -51,12 +51,8 @@ pub(super) fn read(lines: &mut Lines<'_>, absent: fn(f64) -> bool) -> Result<Mat
     });
 
     let mut found: u64 = 0;
-    let parse = |line: Line<'_>| match banner.is_array {
-        true => Ok((0, 0, line.value(line.fields(line.text.split_whitespace(), &["VALUE"])?[0])?)),
-        false => coordinate_entry(line, banner.has_values, (rows, cols)),
-    };
     lines.advance_to_data()?;
-    lines.for_each_entry(parse, |(row, column, value): Triplet<f64>| {
+    lines.for_each_entry(&Body { banner, rows, cols }, |(row, column, value): Triplet<f64>| {
         found += 1;
         if found > declared {
             return Err(format!("there are more entries than the {declared} that the header declares"));
@@ -137,18 +133,35 @@ fn read_sizes(lines: &mut Lines<'_>, banner: Banner) -> Result<(usize, usize, u6
     Ok((rows, cols, declared))
 }
 
-#[inline]
-fn coordinate_entry(line: Line<'_>, has_value: bool, (rows, cols): (usize, usize)) -> Result<Triplet<f64>> {
-    if let Some((row @ 1.., column @ 1.., value)) = line.plain_entry(has_value)
-        && row <= rows
-        && column <= cols
-    {
-        return Ok((row as u32 - 1, column as u32 - 1, value));
+struct Body {
+    banner: Banner,
+    rows: usize,
+    cols: usize,
+}
+
+impl Syntax for Body {
+    #[inline(always)]
+    fn plain<'t>(&self, text: &'t [u8]) -> Option<(Triplet<f64>, &'t [u8])> {
+        if self.banner.is_array {
+            return None;
+        }
+        let ((row, column, value), rest) = plain::entry(text, self.banner.has_values)?;
+        let (row, column): (u32, u32) = (row.wrapping_sub(1), column.wrapping_sub(1));
+        ((row as usize) < self.rows && (column as usize) < self.cols).then_some(((row, column, value), rest))
     }
-    let names: &[&str] = &["ROW", "COLUMN", "VALUE"][..2 + usize::from(has_value)];
-    let [row, column, value]: [&str; 3] = line.fields(line.text.split_whitespace(), names)?;
-    let (row, column): (u32, u32) = (index(line, row, "row", rows)?, index(line, column, "column", cols)?);
-    Ok((row, column, if has_value { line.value(value)? } else { 1.0 }))
+
+    /// An array's elements have no position yet.
+    fn parse(&self, line: Line<'_>) -> Result<Triplet<f64>> {
+        let Banner { is_array, has_values, .. } = self.banner;
+        if is_array {
+            return Ok((0, 0, line.value(line.fields(line.text.split_whitespace(), &["VALUE"])?[0])?));
+        }
+        let names: &[&str] = &["ROW", "COLUMN", "VALUE"][..2 + usize::from(has_values)];
+        let [row, column, value]: [&str; 3] = line.fields(line.text.split_whitespace(), names)?;
+        let (row, column): (u32, u32) =
+            (index(line, row, "row", self.rows)?, index(line, column, "column", self.cols)?);
+        Ok((row, column, if has_values { line.value(value)? } else { 1.0 }))
+    }
 }
 
 /// Parses an index counted from 1, and returns it counted from 0.
@@ -165,15 +178,31 @@ fn index(line: Line<'_>, field: &str, what: &str, size: usize) -> Result<u32> {
 /// Collects entries and expands symmetric storage.
 struct Entries {
     triplets: Vec<Triplet<f64>>,
+    /// The triplets that the header allows.
+    most: u64,
     symmetry: Symmetry,
     /// The side of the diagonal that a symmetric file has used so far.
     side: Option<Ordering>,
 }
 
 impl Entries {
+    /// The declared count is trusted with memory only once a sixteenth of it is really there.
+    #[cold]
+    fn grow(&mut self) -> Result<(), String> {
+        let found: u64 = self.triplets.len() as u64;
+        if 16 * found >= self.most
+            && self.triplets.try_reserve_exact((self.most - found) as usize + 2).is_ok()
+        {
+            ask_for_huge_pages(self.triplets.spare_capacity_mut());
+        }
+        reserve(&mut self.triplets, 2).map_err(|error| error.to_string())
+    }
+
     #[inline]
     fn push(&mut self, row: u32, column: u32, value: f64) -> Result<(), String> {
-        reserve(&mut self.triplets, 2).map_err(|error| error.to_string())?;
+        if self.triplets.capacity() - self.triplets.len() < 2 {
+            self.grow()?;
+        }
         self.triplets.push((row, column, value));
         match (self.symmetry, row.cmp(&column)) {
             (Symmetry::Skew, Ordering::Equal) if value != 0.0 => {

@@ -5,6 +5,7 @@ mod edge_list;
 mod line;
 mod lines;
 mod matrix_market;
+mod plain;
 mod write;
 
 use std::io::Read;

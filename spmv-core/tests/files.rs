@@ -65,6 +65,10 @@ fn edge_lists() {
         "source,target,weight / 0, 1, 2.5",
         "\"from\";\"to\";\"w\" / 0;1;2.5",
         "% c / 0 1 2 / 0 1 .5",
+        "Source_id,Target_id,Weight, / 0,1,2.5, / ,,,",
+        ",, / 0,1,2.5",
+        "0.0,1.0,2.5",
+        "0.000000000000000000e+00 1.000000000000000000e+00 2.500000000000000000e+00",
     ] {
         assert_eq!(read("a.txt", text).unwrap(), [(0, 1, 2.5)], "{text}");
     }
@@ -93,6 +97,13 @@ fn faults_name_their_line_and_cause() {
         ("a.txt", "0 1 / 1 -2", 2, "whole number"),
         ("a.txt", "0 1 / 1 2 3", 2, "SOURCE TARGET"),
         ("a.txt", "0 1 2,5", 1, "comma"),
+        ("a.txt", "0 1.5", 1, "whole number"),
+        ("a.txt", "0 1.000", 1, "thousands"),
+        ("a.txt", "0 1.23457e+06", 1, "rounded"),
+        ("a.txt", "0 3000000000", 1, "limit"),
+        ("a.txt", "Target,Source / 0,1", 1, "`Target` is column 1"),
+        ("a.txt", "id,from,to / 7,0,1", 1, "`from` is column 2"),
+        ("a.txt", "a b / \"7\" 0 1", 2, "3 columns, and 2 names"),
         ("a.txt", "# nothing", 1, "neither"),
         ("a.edgelist", "2 1 / 0 2", 2, "out of range"),
         ("a.edgelist", "2 2 / 0 1", 2, "declares 2"),

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::from_rows;
-use crate::csr::assemble;
+use crate::csr::{Triplet, assemble};
 use crate::memory::tabulate;
 use crate::random::Random;
 use crate::{Csr, Error, MAX_SIZE, Result};
@@ -22,18 +22,21 @@ pub(super) fn rmat(scale: usize) -> Result<Csr<f64>> {
         return Err(Error::TooLarge(format!("R-MAT of scale {scale}, and the limit is {MAX_SCALE}")));
     }
     let vertices = 1 << scale;
-    let mut labels: Vec<u32> = tabulate(vertices, |vertex| vertex as u32)?;
-    labels.par_sort_unstable_by_key(|&vertex| Random::new(LABEL_SEED, vertex.into()).bits());
-
-    let edges = tabulate(vertices * EDGES_PER_VERTEX, |edge| {
+    // The largest array comes first, so that a lack of memory shows at once.
+    let mut edges: Vec<Triplet<f64>> = tabulate(vertices * EDGES_PER_VERTEX, |edge| {
         let mut random = Random::new(EDGE_SEED, edge as u64);
         let (row, column) = (0..scale).fold((0, 0), |(row, column), _| {
             let draw = random.unit();
             let quadrant = THRESHOLDS.iter().filter(|&&threshold| draw >= threshold).count();
             (row * 2 + quadrant / 2, column * 2 + quadrant % 2)
         });
-        (labels[row], labels[column], 1.0)
+        (row as u32, column as u32, 1.0)
     })?;
+    let mut labels: Vec<u32> = tabulate(vertices, |vertex| vertex as u32)?;
+    labels.par_sort_unstable_by_key(|&vertex| Random::new(LABEL_SEED, vertex.into()).bits());
+    edges
+        .par_iter_mut()
+        .for_each(|(row, column, _)| (*row, *column) = (labels[*row as usize], labels[*column as usize]));
     assemble(vertices, vertices, edges)
 }
 

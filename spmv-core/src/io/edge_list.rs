@@ -1,13 +1,13 @@
 //! Reads directed edge lists: a source, a target and perhaps a weight on each line, counted from 0.
 
 use super::container::is_named;
-use super::line::Line;
+use super::line::{Line, quoted};
 use super::lines::{Lines, Syntax};
 use super::{MatrixFile, plain};
-use crate::Result;
 use crate::csr::{Triplet, assemble};
 use crate::graph::{Edge, Stream, edge};
 use crate::memory::{reserve, within_limit};
+use crate::{MAX_SIZE, Result};
 
 /// A file's edges, in its order.
 struct Listed<E> {
@@ -55,7 +55,7 @@ fn list<E>(lines: &mut Lines<'_>, keep: impl Fn(Triplet<f64>) -> E) -> Result<Li
 
 /// Moves to the first edge, past a line that names the columns or declares the vertices and edges.
 fn read_header(lines: &mut Lines<'_>) -> Result<Option<(usize, usize)>> {
-    let has_more: bool = !lines.current().is_comment() || lines.advance_to_data()?;
+    let has_more: bool = lines.current().is_data() || lines.advance_to_data()?;
     let line: Line<'_> = lines.current();
     if has_more && is_named(lines.path(), "edgelist") {
         let [vertices, edges, _]: [&str; 3] = line.fields(split(line.text), &["VERTICES", "EDGES"])?;
@@ -63,11 +63,48 @@ fn read_header(lines: &mut Lines<'_>) -> Result<Option<(usize, usize)>> {
             (line.count(vertices, "vertex count")?, line.count(edges, "edge count")?);
         return lines.advance_to_data().map(|_| Some(declared));
     }
-    let has_names: bool = split(line.text).all(|field| field.starts_with(char::is_alphabetic));
+    let has_names: bool = has_more && split(line.text).all(|field| field.starts_with(char::is_alphabetic));
+    let names: Option<usize> = has_names.then(|| count_names(line)).transpose()?;
     if !has_more || has_names && !lines.advance_to_data()? {
         return Err(lines.current().error("found neither a Matrix Market banner nor an edge"));
     }
-    Ok(None)
+    let fields: usize = split(lines.current().text).count();
+    match names.filter(|&names| names < fields) {
+        Some(names) => Err(lines.current().error(format!("there are {fields} columns, and {names} names"))),
+        None => Ok(None),
+    }
+}
+
+/// Columns go by their place, so a name that says otherwise is refused.
+fn count_names(line: Line<'_>) -> Result<usize> {
+    const USUAL: [&[&str]; 3] =
+        [&["source", "src", "from"], &["target", "dst", "dest", "destination", "to"], &["weight", "value"]];
+    for (place, name) in split(line.text).enumerate() {
+        let word: String = name.split(['_', ' ']).next().unwrap_or(name).to_lowercase();
+        if USUAL.iter().position(|names| names.contains(&word.as_str())).is_some_and(|usual| usual != place) {
+            let (name, column): (String, usize) = (quoted(name), place + 1);
+            return Err(
+                line.error(format!("{name} is column {column}; the order must be source, target, weight"))
+            );
+        }
+    }
+    Ok(split(line.text).count())
+}
+
+/// NumPy and pandas write ids as floats when the weights are. `1.000` could be a thousand, and `1.23457e+06` has lost a
+/// digit, so those stay errors.
+fn vertex(line: Line<'_>, field: &str) -> Result<u32> {
+    let (mantissa, exponent): (&str, &str) = field.split_once(['e', 'E']).unwrap_or((field, ""));
+    let decimals: usize = mantissa.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    let is_exact: bool = exponent.parse().map_or(decimals != 3, |exponent: usize| exponent <= decimals);
+    match field.parse::<f64>() {
+        Ok(id) if is_exact && id == f64::from(id as u32) && id <= MAX_SIZE as f64 => Ok(id as u32),
+        Ok(id) if !is_exact && id >= 0.0 && id.fract() == 0.0 => Err(line.error(format!(
+            "the vertex {} may be rounded or have a thousands separator; write it in plain digits",
+            quoted(field)
+        ))),
+        _ => line.count(field, "vertex").map(|id| id as u32),
+    }
 }
 
 struct Edges {
@@ -83,8 +120,11 @@ impl Syntax for Edges {
     fn parse(&self, line: Line<'_>) -> Result<Triplet<f64>> {
         let names: &[&str] = &["SOURCE", "TARGET", "WEIGHT"][..2 + usize::from(self.has_values)];
         let [source, target, weight]: [&str; 3] = line.fields(split(line.text), names)?;
-        let (source, target): (usize, usize) = (line.count(source, "vertex")?, line.count(target, "vertex")?);
-        Ok((source as u32, target as u32, if self.has_values { line.value(weight)? } else { 1.0 }))
+        Ok((
+            vertex(line, source)?,
+            vertex(line, target)?,
+            if self.has_values { line.value(weight)? } else { 1.0 },
+        ))
     }
 }
 
@@ -94,9 +134,10 @@ fn split(line: &str) -> impl Iterator<Item = &str> {
     let after_first = line.trim_start_matches(|character: char| !matches!(character, ',' | ';' | ' ' | '\t'));
     let separator =
         after_first.trim_start().chars().next().filter(|character| matches!(character, ',' | ';'));
-    line.split(move |character: char| {
-        separator.map_or(character.is_whitespace(), |separator| character == separator)
-    })
-    .filter(move |field| separator.is_some() || !field.is_empty())
-    .map(|field| field.trim().trim_matches('"'))
+    line.trim_end_matches([',', ';'])
+        .split(move |character: char| {
+            separator.map_or(character.is_whitespace(), |separator| character == separator)
+        })
+        .filter(move |field| separator.is_some() || !field.is_empty())
+        .map(|field| field.trim().trim_matches('"'))
 }

@@ -14,12 +14,9 @@ pub(super) struct Line<'a> {
 }
 
 impl Line<'_> {
-    pub(super) fn is_comment(&self) -> bool {
-        matches!(self.text.as_bytes(), [b'%' | b'#', ..])
-    }
-
+    /// Neither a comment nor empty. A spreadsheet writes an empty row as separators alone.
     pub(super) fn is_data(&self) -> bool {
-        !self.text.is_empty() && !self.is_comment()
+        !self.text.trim_start_matches([',', ';']).is_empty() && !self.text.starts_with(['%', '#'])
     }
 
     pub(super) fn error(&self, cause: impl Display) -> Error {

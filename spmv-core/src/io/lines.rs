@@ -94,7 +94,7 @@ impl<'a> Lines<'a> {
     /// Moves to the next line that is not a comment, and says whether there was one.
     pub(super) fn advance_to_data(&mut self) -> Result<bool> {
         while self.advance()? {
-            if !self.current().is_comment() {
+            if self.current().is_data() {
                 return Ok(true);
             }
         }

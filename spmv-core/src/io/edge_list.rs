@@ -94,6 +94,9 @@ fn count_names(line: Line<'_>) -> Result<usize> {
 /// NumPy and pandas write ids as floats when the weights are. `1.000` could be a thousand, and `1.23457e+06` has lost a
 /// digit, so those stay errors.
 fn vertex(line: Line<'_>, field: &str) -> Result<u32> {
+    if let Some(id) = field.parse::<u32>().ok().filter(|&id| id as usize <= MAX_SIZE) {
+        return Ok(id);
+    }
     let (mantissa, exponent): (&str, &str) = field.split_once(['e', 'E']).unwrap_or((field, ""));
     let decimals: usize = mantissa.split_once('.').map_or(0, |(_, decimals)| decimals.len());
     let is_exact: bool = exponent.parse().map_or(decimals != 3, |exponent: usize| exponent <= decimals);

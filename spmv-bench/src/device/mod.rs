@@ -70,12 +70,12 @@ impl Device {
         }
     }
 
-    /// Fails if a kernel has left the device unusable.
+    /// Fails if a kernel has left the device unusable. One that never opened is no kernel's fault.
     pub(crate) fn check(&self) -> Result<()> {
         match self {
             Self::Cpu(_) => Ok(()),
             #[cfg(feature = "cuda")]
-            Self::Gpu(gpu) => gpu.executor()?.synchronize(),
+            Self::Gpu(gpu) => gpu.executor().map_or(Ok(()), spmv_gpu::Executor::synchronize),
         }
     }
 

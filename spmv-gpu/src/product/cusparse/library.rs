@@ -52,6 +52,7 @@ functions! {
     set_stream = "cusparseSetStream"(Opaque, CUstream);
     get_property = "cusparseGetProperty"(c_int, *mut c_int);
     coo_to_csr = "cusparseXcoo2csr"(Opaque, Address, c_int, c_int, Address, c_int);
+    csr_to_coo = "cusparseXcsr2coo"(Opaque, Address, c_int, c_int, Address, c_int);
     create_csr = "cusparseCreateCsr"(*mut Opaque, i64, i64, i64, Address, Address, Address, c_int, c_int, c_int, c_int);
     create_coo = "cusparseCreateCoo"(*mut Opaque, i64, i64, i64, Address, Address, Address, c_int, c_int, c_int);
     create_sell = "cusparseCreateSlicedEll"(*mut Opaque, i64, i64, i64, i64, i64, Address, Address, Address, c_int, c_int, c_int, c_int);

@@ -8,7 +8,7 @@ use spmv_core::product::Refresh;
 use spmv_core::{MAX_SIZE, Result, Unsupported};
 
 use super::descriptors::{COLUMN_MAJOR, Descriptor, ROW_MAJOR, data_type};
-use super::library::{Functions, Opaque};
+use super::library::{Cusparse, Functions, Opaque};
 use crate::device::bytes_of;
 use crate::product::Setup;
 use crate::product::shared::{DeviceRearranged, DeviceSliced};
@@ -49,21 +49,47 @@ fn check_slots(slots: usize) -> Result<(), Unsupported> {
         .ok_or_else(|| Unsupported::Other(format!("{slots} slots are past 32-bit indices")))
 }
 
+/// `None` if the matrix's own offsets count from 0.
+fn offsets_from_zero<T: DeviceScalar>(
+    Setup { matrix, executor, .. }: Setup<'_, T>,
+) -> Result<Option<DeviceBuffer<u32>>> {
+    let moved = || {
+        let offsets: Vec<u32> =
+            matrix.host_offsets()?.iter().map(|offset| offset - matrix.first_offset()).collect();
+        executor.upload(&offsets)
+    };
+    (matrix.first_offset() != 0).then(moved).transpose()
+}
+
 impl<T: DeviceScalar> Storage<T> {
-    pub(super) fn csr(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Self> {
-        let from_zero = || {
-            let offsets: Vec<u32> =
-                matrix.host_offsets()?.iter().map(|offset| offset - matrix.first_offset()).collect();
-            executor.upload(&offsets)
-        };
-        Ok(Self::Csr { offsets: (matrix.first_offset() != 0).then(from_zero).transpose()? })
+    pub(super) fn csr(setup: Setup<'_, T>) -> Result<Self> {
+        Ok(Self::Csr { offsets: offsets_from_zero(setup)? })
     }
 
-    pub(super) fn coo(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Self> {
+    pub(super) fn coo(setup: Setup<'_, T>) -> Result<Self> {
+        let Setup { matrix, executor, .. } = setup;
         if !(address(matrix.columns()) | address(matrix.values())).is_multiple_of(16) {
             return Err(Unsupported::Other("the matrix's arrays are not aligned to 16 bytes".into()).into());
         }
-        Ok(Self::Coo { rows: executor.upload(&RowOffsets(&matrix.host_offsets()?).coo_rows()?)? })
+        let (moved, rows): (Option<DeviceBuffer<u32>>, DeviceBuffer<u32>) =
+            (offsets_from_zero(setup)?, executor.allocate(matrix.nnz())?);
+        let (cusparse, offsets): (&Cusparse, u64) =
+            (executor.cusparse()?, address(moved.as_deref().unwrap_or(matrix.offsets())));
+        let (entries, height): (c_int, c_int) = (matrix.nnz() as c_int, matrix.rows() as c_int);
+        let _current = executor.enter()?;
+        // SAFETY: the offsets count from 0, each entry has its word, and both live until the stream has finished.
+        unsafe {
+            (cusparse.functions.csr_to_coo)(
+                cusparse.handle,
+                offsets,
+                entries,
+                height,
+                address(&rows),
+                BASE_ZERO,
+            )
+        }
+        .check("expand the rows")?;
+        executor.synchronize().map(|()| Self::Coo { rows })
     }
 
     pub(super) fn sell(setup: Setup<'_, T>, height: Option<usize>) -> Result<Self> {

@@ -3,6 +3,7 @@
 #include <thrust/execution_policy.h>
 #include <thrust/sort.h>
 
+#include <algorithm>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
@@ -17,6 +18,23 @@ extern "C" int spmv_cub_sort(void* scratch, size_t* bytes, u64** buffers, u32 co
   const cudaError_t status = cub::DeviceRadixSort::SortKeys(scratch, *bytes, keys, count, 0, bits, stream);
   buffers[0] = keys.Current();
   buffers[1] = keys.Alternate();
+  return status;
+}
+
+// The same for keys whose low 32 bits come first in a buffer, and whose next 16 start at its word `high_at`. Each part
+// carries the other through its passes.
+extern "C" int spmv_cub_sort_split(void* scratch, size_t* bytes, u64** buffers, u32 count, int bits, u32 high_at,
+                                   cudaStream_t stream) {
+  using u16 = unsigned short;
+  cub::DoubleBuffer<u32> low(reinterpret_cast<u32*>(buffers[0]), reinterpret_cast<u32*>(buffers[1]));
+  cub::DoubleBuffer<u16> high(reinterpret_cast<u16*>(buffers[0] + high_at), reinterpret_cast<u16*>(buffers[1] + high_at));
+  size_t low_bytes = *bytes, high_bytes = *bytes;
+  cudaError_t status = cub::DeviceRadixSort::SortPairs(scratch, low_bytes, low, high, count, 0, std::min(bits, 32), stream);
+  if (status == cudaSuccess && bits > 32) {
+    status = cub::DeviceRadixSort::SortPairs(scratch, high_bytes, high, low, count, 0, bits - 32, stream);
+  }
+  *bytes = std::max(low_bytes, high_bytes);
+  if (low.selector == 1) std::swap(buffers[0], buffers[1]);
   return status;
 }
 

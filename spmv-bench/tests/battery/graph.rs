@@ -223,10 +223,20 @@ pub(crate) fn hubs_gaps_and_long_runs_of_repeats(subjects: &[Subject]) {
 }
 
 pub(crate) fn sizes_around_tiles(subjects: &[Subject]) {
-    for count in [31, 32, 255, 256, 257, 512, 4095, 4096, 4097, 8192, 16385] {
+    for count in [31, 32, 255, 256, 257, 512, 4095, 4096, 4097, 8192, 8193, 16385] {
         let edges: Vec<Edge> = (0..count).rev().map(|at| edge(at / 130, at % 130 * 2)).collect();
         let at_the_ends = vec![edge(0, 1), edge(count / 130, 259), edge(259, 259)];
         follow(subjects, 260, &[(edges.clone(), vec![]), (at_the_ends, vec![edges[0], 0])]);
+    }
+}
+
+pub(crate) fn vertex_counts_around_key_widths(subjects: &[Subject]) {
+    let random = &mut SmallRng::seed_from_u64(5);
+    for vertices in [1 << 16, (1 << 16) + 1, 1 << 24, (1 << 24) + 1] {
+        let mut edges = random_edges(random, 20_000, 0..vertices, vertices);
+        edges.extend([edge(vertices - 1, vertices - 1), edge(vertices - 1, 0), edge(0, vertices - 1)]);
+        let later = (vec![edge(vertices - 1, 1)], edges[19_000..].to_vec());
+        follow(subjects, vertices as usize, &[(edges, vec![]), later]);
     }
 }
 

@@ -69,6 +69,7 @@ macro_rules! graph_battery {
                 graph::a_stray_edge_is_an_error_and_loses_nothing,
                 graph::hubs_gaps_and_long_runs_of_repeats,
                 graph::sizes_around_tiles,
+                graph::vertex_counts_around_key_widths,
                 graph::random_streams,
                 graph::memory_is_at_most_24_bytes_an_edge
             );

@@ -10,7 +10,7 @@ use spmv_core::{KernelInfo, Parameter, Result};
 use super::cub::{Buffers, Cub};
 use super::kernel::{Algorithm, Kernel};
 use super::laps::Laps;
-use super::own::THREADS;
+use super::sorter::THREADS;
 use super::storage::{Pattern, Room, Status};
 use crate::Executor;
 use crate::device::{Function, Image, image};
@@ -92,7 +92,7 @@ impl Baseline {
         unsafe {
             match with_thrust {
                 true => self.cub.thrust_sort(buffers, count, room).map(|()| buffers),
-                false => self.cub.sort(buffers, count, u64::BITS),
+                false => self.cub.sort(buffers, count, u64::BITS, None),
             }
         }
     }

@@ -23,6 +23,15 @@ unsafe extern "C" {
         bits: c_int,
         stream: CUstream,
     ) -> c_int;
+    fn spmv_cub_sort_split(
+        scratch: Address,
+        bytes: *mut usize,
+        buffers: *mut Buffers,
+        count: u32,
+        bits: c_int,
+        high_at: u32,
+        stream: CUstream,
+    ) -> c_int;
     fn spmv_cub_unique(
         scratch: Address,
         bytes: *mut usize,
@@ -58,15 +67,28 @@ impl Cub {
         self.scratch.bytes()
     }
 
-    /// Sorts on the low `bits`, and returns the buffers with the sorted one first.
+    /// Sorts on the low `bits`, and returns the buffers with the sorted one first. With `high_at`, a buffer starts with
+    /// the keys' low 32 bits, and has their next 16 from that word on.
     ///
     /// # Safety
-    /// Each buffer has `count` keys.
-    pub(super) unsafe fn sort(&mut self, mut buffers: Buffers, count: usize, bits: u32) -> Result<Buffers> {
+    /// Each buffer has `count` keys in that form.
+    pub(super) unsafe fn sort(
+        &mut self,
+        mut buffers: Buffers,
+        count: usize,
+        bits: u32,
+        high_at: Option<usize>,
+    ) -> Result<Buffers> {
+        let (count, bits): (u32, c_int) = (count as u32, bits as c_int);
         if count > 0 {
             // SAFETY: the caller's condition, and `run` gives the scratch that CUB asks for.
             self.run("sort", |scratch, bytes, stream| unsafe {
-                spmv_cub_sort(scratch, bytes, &mut buffers, count as u32, bits as c_int, stream)
+                match high_at {
+                    Some(word) => {
+                        spmv_cub_sort_split(scratch, bytes, &mut buffers, count, bits, word as u32, stream)
+                    }
+                    None => spmv_cub_sort(scratch, bytes, &mut buffers, count, bits, stream),
+                }
             })?;
         }
         Ok(buffers)

@@ -1,7 +1,7 @@
 // Merges sorted changes into a pattern. A key's lowest bit marks an insertion, so that sorts after a deletion.
 #include "graph/graph.cuh"
 
-// As in merge.rs. A warp moves a chunk of the old entries.
+// As in merge.rs. A warp moves a chunk of the old entries, or of the offsets.
 constexpr u32 ITEMS = 8, CHUNK = ITEMS * WARP;
 
 struct Merge {
@@ -14,13 +14,17 @@ struct Merge {
   u32* places;
   // For each change and one more: its effect on the number of entries, and after the scan that of all before it.
   int* shifts;
-  // For each chunk and one more: the first change whose place is not before it.
+  // For each chunk of entries and one more: the first change whose place is not before it.
   u32* firsts;
+  // The same for each chunk of offsets, by the changes' rows.
+  u32* row_firsts;
   Status* status;
   u32 changes, entries, vertices, bits;
 };
 
 __device__ inline u32 target_of(const Merge& a, u64 key) { return u32(key >> 1) & ((1u << a.bits) - 1); }
+
+__device__ inline u64 first_key_of(const Merge& a, u32 row) { return u64(row) << (a.bits + 1); }
 
 // A thread for each change, and one more.
 extern "C" __global__ void locate_changes(const Merge a) {
@@ -40,44 +44,81 @@ extern "C" __global__ void locate_changes(const Merge a) {
   a.shifts[change] = effect;
 }
 
-// A thread for each offset, and for each of `firsts`.
-extern "C" __global__ void shift_offsets(const Merge a) {
+// A thread for each of `firsts`, and then for each of `row_firsts`.
+extern "C" __global__ void find_firsts(const Merge a) {
   if (a.status->is_invalid) return;
-  const u32 at = thread_number();
-  if (at <= (a.entries + CHUNK - 1) / CHUNK) a.firsts[at] = lower_bound(a.places, 0, a.changes, at * CHUNK);
-  if (at <= a.vertices) {
-    const u32 offset = a.old_offsets[at] + a.shifts[lower_bound(a.keys, 0, a.changes, u64(at) << (a.bits + 1))];
-    a.offsets[at] = offset;
-    if (at == a.vertices) a.status->entries = offset;
+  const u32 chunk = thread_number(), chunks = (a.entries + CHUNK - 1) / CHUNK, row_chunk = chunk - chunks - 1;
+  if (chunk <= chunks) {
+    a.firsts[chunk] = lower_bound(a.places, 0, a.changes, chunk * CHUNK);
+  } else if (row_chunk <= a.vertices / CHUNK + 1) {
+    a.row_firsts[row_chunk] = lower_bound(a.keys, 0, a.changes, first_key_of(a, row_chunk * CHUNK));
   }
 }
 
-// A warp for each chunk.
-extern "C" __global__ void move_columns(const Merge a) {
+// `lower_bound` for each item. The searches go in step, so that their loads overlap.
+template <class T, class Bound>
+__device__ void lower_bounds(const T* sorted, u32 low, u32 high, u32 (&found)[ITEMS], Bound bound_of) {
+#pragma unroll
+  for (u32 item = 0; item < ITEMS; ++item) found[item] = low;
+#pragma unroll 1
+  for (u32 left = high - low; left > 0; left /= 2) {
+#pragma unroll
+    for (u32 item = 0; item < ITEMS; ++item) {
+      if (__ldg(sorted + (found[item] + (left - 1) / 2)) < bound_of(item)) found[item] += (left + 1) / 2;
+    }
+  }
+}
+
+// A warp for each chunk of offsets.
+extern "C" __global__ void shift_offsets(const Merge a) {
   const u32 chunk = thread_number() / WARP, first = chunk * CHUNK + threadIdx.x % WARP;
-  if (first >= a.entries) return;
-  u32 columns[ITEMS];
+  if (first > a.vertices || a.status->is_invalid) return;
+  u32 offsets[ITEMS], next[ITEMS];
+#pragma unroll
+  for (u32 item = 0; item < ITEMS; ++item) offsets[item] = __ldcs(a.old_offsets + min(first + item * WARP, a.vertices));
+  lower_bounds(a.keys, a.row_firsts[chunk], a.row_firsts[chunk + 1], next, [&](u32 item) { return first_key_of(a, first + item * WARP); });
+#pragma unroll
+  for (u32 item = 0; item < ITEMS; ++item) offsets[item] += __ldg(a.shifts + next[item]);
+#pragma unroll
+  for (u32 item = 0; item < ITEMS; ++item) {
+    if (first + item * WARP <= a.vertices) a.offsets[first + item * WARP] = offsets[item];
+    if (first + item * WARP == a.vertices) a.status->entries = offsets[item];
+  }
+}
+
+// Writes the column of `change`, if that adds an entry.
+__device__ inline void insert(const Merge& a, u32 change) {
+  const int shift = __ldg(a.shifts + change);
+  const u32 place = __ldg(a.places + change), target = target_of(a, __ldg(a.keys + change));
+  if (__ldg(a.shifts + change + 1) > shift) a.columns[place + shift] = target;
+}
+
+// A warp for each chunk of entries. It also makes a lane's worth of the insertions, while their neighbours are in the cache.
+extern "C" __global__ void move_columns(const Merge a) {
+  const u32 chunk = thread_number() / WARP, lane = threadIdx.x % WARP, first = chunk * CHUNK + lane;
+  if (chunk * CHUNK >= a.entries) return;
+  u32 columns[ITEMS], next[ITEMS];
 #pragma unroll
   for (u32 item = 0; item < ITEMS; ++item) columns[item] = __ldcs(a.old_columns + min(first + item * WARP, a.entries - 1));
-  const u32 low = a.firsts[chunk], high = a.firsts[chunk + 1];
-  if (a.status->is_invalid) return;
-  u32 next = low;
+  const u32 low = a.firsts[chunk], high = a.status->is_invalid ? low : a.firsts[chunk + 1];
+  const u32 end = a.status->is_invalid ? 0 : a.entries;
+  if (lane < high - low) insert(a, low + lane);
+  lower_bounds(a.places, low, high, next, [&](u32 item) { return first + item * WARP + 1; });
 #pragma unroll
   for (u32 item = 0; item < ITEMS; ++item) {
     const u32 entry = first + item * WARP;
-    if (entry >= a.entries) break;
+    if (entry >= end) break;
     // The last change at an entry's place is the only one that can delete it.
-    next = lower_bound(a.places, next, high, entry + 1);
-    const int shift = __ldg(a.shifts + next);
-    const bool is_deleted = next > low && __ldg(a.places + next - 1) == entry && shift < __ldg(a.shifts + next - 1);
+    const int shift = __ldg(a.shifts + next[item]);
+    const bool is_deleted = next[item] > low && __ldg(a.places + next[item] - 1) == entry && shift < __ldg(a.shifts + next[item] - 1);
     if (!is_deleted) a.columns[entry + shift] = columns[item];
   }
 }
 
-// A thread for each change.
+// A thread for each change. It makes the insertions that `move_columns` has left.
 extern "C" __global__ void insert_columns(const Merge a) {
   const u32 change = thread_number();
   if (change >= a.changes || a.status->is_invalid) return;
-  const int shift = a.shifts[change];
-  if (a.shifts[change + 1] > shift) a.columns[a.places[change] + shift] = target_of(a, a.keys[change]);
+  const u32 chunk = a.places[change] / CHUNK;
+  if (chunk * CHUNK >= a.entries || change - a.firsts[chunk] >= WARP) insert(a, change);
 }

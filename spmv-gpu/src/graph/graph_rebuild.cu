@@ -1,13 +1,47 @@
 // Narrow keys for the sort, and a pattern from the sorted keys.
 #include "graph/graph.cuh"
 
-// As in own.rs.
+// As in sorter.rs.
 constexpr u32 PACK_ITEMS = 4;
+
+// Whole keys, or else their low 32 bits and, in an array of their own, the next 16.
+struct Keys {
+  u64* whole;
+  unsigned short* high;
+
+  __device__ u32* low() const { return reinterpret_cast<u32*>(whole); }
+
+  __device__ void set(u32 at, u64 key) const {
+    if (high == nullptr) {
+      whole[at] = key;
+    } else {
+      low()[at] = u32(key), high[at] = key >> 32;
+    }
+  }
+
+  // The keys at `place_of(item)`. It asks for their form once, so that all the loads overlap.
+  template <u32 COUNT, class Place>
+  __device__ void get(u64 (&keys)[COUNT], Place place_of) const {
+    if (high == nullptr) {
+#pragma unroll
+      for (u32 item = 0; item < COUNT; ++item) keys[item] = whole[place_of(item)];
+    } else {
+#pragma unroll
+      for (u32 item = 0; item < COUNT; ++item) keys[item] = u64(high[place_of(item)]) << 32 | low()[place_of(item)];
+    }
+  }
+
+  __device__ u64 operator[](u32 at) const {
+    u64 key[1];
+    get(key, [&](u32) { return at; });
+    return key[0];
+  }
+};
 
 struct Pack {
   const u64* inserted;
   const u64* deleted;
-  u64* keys;
+  Keys keys;
   Status* status;
   u32 insertions, deletions, vertices, bits;
   // 1 if a key's lowest bit marks an insertion.
@@ -28,19 +62,19 @@ extern "C" __global__ void pack_keys(const Pack a) {
     if (at >= count) break;
     check_edge(edges[item], a.vertices, a.status);
     const u64 key = (edges[item] >> 32) << a.bits | u32(edges[item]);
-    a.keys[at] = key << a.tag_bits | (at < a.insertions ? a.tag_bits : 0);
+    a.keys.set(at, key << a.tag_bits | (at < a.insertions ? a.tag_bits : 0));
   }
 }
 
 // As in rebuild.rs.
-constexpr u32 WARPS = 8, ITEMS = 16;
+constexpr u32 WARPS = 16, ITEMS = 16;
 // A tile's state has one of these, and a count of distinct keys: the tile's own, or those up to its end.
 constexpr u64 OWN = 1ull << 32, TOTAL = 2ull << 32;
 // A lane fills this many empty rows alone.
 constexpr u32 SHORT_GAP = 8;
 
 struct Write {
-  const u64* keys;
+  Keys keys;
   u32* offsets;
   u32* columns;
   // Zero at the start.
@@ -83,7 +117,7 @@ __device__ void fill_rows(u32* offsets, u32 first, u32 end, u32 value) {
 }
 
 // Joins repeats, and writes the columns and the offsets of the rows after the first key's, up to the last key's.
-extern "C" __global__ void __launch_bounds__(WARPS * WARP) write_pattern(const Write a) {
+extern "C" __global__ void __launch_bounds__(WARPS * WARP, 2) write_pattern(const Write a) {
   __shared__ u32 tile, tile_start, warp_counts[WARPS];
   if (a.status->is_invalid) return;
   // Tiles go by ticket, so that each waits only for blocks that are running.
@@ -92,13 +126,11 @@ extern "C" __global__ void __launch_bounds__(WARPS * WARP) write_pattern(const W
   const u32 lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
   const u32 first = (tile * WARPS + warp) * WARP * ITEMS;
 
-  // Past the end the last key repeats, and so adds nothing.
-  u64 keys[ITEMS];
-#pragma unroll
-  for (u32 item = 0; item < ITEMS; ++item) keys[item] = a.keys[min(first + item * WARP + lane, a.count - 1)];
-  const u64 before_warp = a.keys[min(max(first, 1u) - 1, a.count - 1)];
+  // Past the end the last key repeats, and so adds nothing. The extra item is the key before the warp's.
+  u64 keys[ITEMS + 1];
+  a.keys.get(keys, [&](u32 item) { return min(item == ITEMS ? max(first, 1u) - 1 : first + item * WARP + lane, a.count - 1); });
   const auto key_before = [&](u32 item) {
-    const u64 wrapped = item == 0 ? before_warp : keys[item - 1];
+    const u64 wrapped = keys[item == 0 ? ITEMS : item - 1];
     return __shfl_sync(ALL_LANES, lane == WARP - 1 ? wrapped : keys[item], (lane + WARP - 1) % WARP);
   };
   const auto is_new = [&](u32 item, u64 previous) { return keys[item] != previous || first + item + lane == 0; };

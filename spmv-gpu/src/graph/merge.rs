@@ -5,16 +5,15 @@ use std::mem;
 use cust::memory::DevicePointer;
 use spmv_core::Result;
 
-use super::cub::Buffers;
 use super::kernel::Batch;
 use super::laps::Laps;
-use super::own::{Sorter, THREADS};
+use super::sorter::{Keys, Sorter, THREADS};
 use super::storage::{Pattern, Room};
 use crate::Executor;
 use crate::device::{Function, Image, WARP, image};
 
 const IMAGE: Image = image!("graph_merge");
-/// The old entries that a warp moves.
+/// The old entries, or the offsets, that a warp moves.
 const CHUNK: usize = 8 * WARP;
 
 #[repr(C)]
@@ -27,6 +26,7 @@ struct Merge {
     places: DevicePointer<u32>,
     shifts: DevicePointer<i32>,
     firsts: DevicePointer<u32>,
+    row_firsts: DevicePointer<u32>,
     status: DevicePointer<u64>,
     changes: u32,
     entries: u32,
@@ -36,6 +36,7 @@ struct Merge {
 
 pub(super) struct Merger {
     locate: Function,
+    find_firsts: Function,
     shift_offsets: Function,
     move_columns: Function,
     insert_columns: Function,
@@ -48,6 +49,7 @@ impl Merger {
     pub(super) fn new(executor: &Executor) -> Result<Self> {
         Ok(Self {
             locate: executor.function(&IMAGE, "locate_changes")?,
+            find_firsts: executor.function(&IMAGE, "find_firsts")?,
             shift_offsets: executor.function(&IMAGE, "shift_offsets")?,
             move_columns: executor.function(&IMAGE, "move_columns")?,
             insert_columns: executor.function(&IMAGE, "insert_columns")?,
@@ -75,11 +77,12 @@ impl Merger {
         };
         let most: usize = pattern.entries + batch.inserted.len();
         next.forget_unless_room(most, &executor)?;
-        let firsts: DevicePointer<u32> = self.firsts.at_least(chunks + 1, &executor)?;
-        let [keys, free]: Buffers = sorter.sort(batch, laps)?;
+        let row_chunks: usize = (vertices + 1).div_ceil(CHUNK);
+        let firsts: DevicePointer<u32> = self.firsts.at_least(chunks + row_chunks + 2, &executor)?;
+        let (keys, free): (Keys, DevicePointer<u64>) = sorter.sort(batch, laps)?;
         next.write(most, &executor, |offsets, columns| {
             let merge: Merge = Merge {
-                keys,
+                keys: keys.start,
                 old_offsets: pattern.offsets.as_device_ptr(),
                 old_columns: pattern.columns().as_device_ptr(),
                 offsets,
@@ -87,6 +90,7 @@ impl Merger {
                 places: free.cast::<u32>().wrapping_add(changes + 1),
                 shifts: free.cast(),
                 firsts,
+                row_firsts: firsts.wrapping_add(chunks + 1),
                 status: sorter.status.pointer(),
                 changes: changes as u32,
                 entries: pattern.entries as u32,
@@ -98,8 +102,9 @@ impl Merger {
             unsafe {
                 self.locate.launch_for(changes + 1, THREADS, &merge)?;
                 sorter.cub.exclusive_sum(merge.shifts, changes + 1)?;
+                self.find_firsts.launch_for(chunks + row_chunks + 2, THREADS, &merge)?;
                 laps.end("locate")?;
-                self.shift_offsets.launch_for(vertices.max(chunks) + 1, THREADS, &merge)?;
+                self.shift_offsets.launch_for(row_chunks * WARP, THREADS, &merge)?;
                 laps.end("offsets")?;
                 self.move_columns.launch_for(chunks * WARP, THREADS, &merge)?;
                 self.insert_columns.launch_for(changes, THREADS, &merge)?;

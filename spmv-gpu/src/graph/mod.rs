@@ -17,6 +17,8 @@ mod own;
 #[cfg(feature = "cuda")]
 mod rebuild;
 #[cfg(feature = "cuda")]
+mod sorter;
+#[cfg(feature = "cuda")]
 mod storage;
 
 #[cfg(feature = "cuda")]

@@ -4,23 +4,23 @@ use cust::memory::{DevicePointer, DeviceSlice};
 use spmv_core::Result;
 use spmv_core::graph::Edge;
 
-use super::cub::Buffers;
 use super::kernel::Batch;
 use super::laps::Laps;
-use super::own::{Sorter, THREADS};
+use super::sorter::{Keys, Sorter, THREADS};
 use super::storage::Pattern;
 use crate::Executor;
 use crate::device::{Function, Image, image};
 
 pub(super) const IMAGE: Image = image!("graph_rebuild");
+const TILE_THREADS: usize = 512;
 /// The keys of one block.
-const TILE: usize = THREADS * 16;
+const TILE: usize = TILE_THREADS * 16;
 /// Enough for the widest margins, and few enough to cost nothing where there are none.
 const MARGIN_THREADS: usize = 1 << 16;
 
 #[repr(C)]
 struct Write {
-    keys: DevicePointer<u64>,
+    keys: Keys,
     offsets: DevicePointer<u32>,
     columns: DevicePointer<u32>,
     states: DevicePointer<u64>,
@@ -50,7 +50,8 @@ impl Writer {
         pattern: &mut Pattern,
         laps: &mut Laps,
     ) -> Result<()> {
-        let [keys, states]: Buffers = sorter.sort(Batch { inserted: edges, deleted: None }, laps)?;
+        let (keys, states): (Keys, DevicePointer<u64>) =
+            sorter.sort(Batch { inserted: edges, deleted: None }, laps)?;
         let (count, tiles): (usize, usize) = (edges.len(), edges.len().div_ceil(TILE));
         pattern.write(count, &sorter.executor, |offsets, columns| {
             let write: Write = Write {
@@ -67,7 +68,7 @@ impl Writer {
             // each key, and a key's row is a vertex unless the status says so.
             unsafe {
                 sorter.executor.fill(&DeviceSlice::from_raw_parts(states, tiles), 0)?;
-                self.write.launch((tiles, 1), THREADS, &write)?;
+                self.write.launch((tiles, 1), TILE_THREADS, &write)?;
                 self.margins.launch_for(MARGIN_THREADS, THREADS, &write)?;
             }
             laps.end("write")?;

@@ -228,6 +228,22 @@ pub(crate) fn rows_that_share_some_columns(subjects: &[Subject]) {
     }
 }
 
+/// Bands of rows with columns in about as many clusters, of about the width, that 16 bits can tell apart.
+pub(crate) fn columns_in_clusters_far_apart(subjects: &[Subject]) {
+    const COLS: usize = 80_000;
+    let bands = [(2, 2047), (2, 2048), (31, 2047), (32, 2047), (33, 2047), (16, 2048), (17, 2048)];
+    let columns = |row: usize| {
+        let (clusters, reach) = bands[row / 64];
+        let within = move |turn: usize| [0, reach, row + 1][(row + turn) % 3];
+        (0..4).map(move |turn| (row + turn / 2) % clusters * ((COLS - 2049) / (clusters - 1)) + within(turn))
+    };
+    let entries = (0..64 * bands.len()).flat_map(|row| columns(row).map(move |column| (row, column, 2.0)));
+    let a = Csr::from_triplets(64 * bands.len(), COLS, entries).unwrap();
+    let x: Vec<f64> = (0..COLS).map(|column| column as f64).collect();
+    let expected: Vec<f64> = (0..a.rows()).map(|row| 2.0 * columns(row).sum::<usize>() as f64).collect();
+    expect_briefly(&ours(subjects).cloned().collect::<Vec<_>>(), &a, 1, &x, &expected);
+}
+
 /// Runs of 1 to 20 rows with the same columns. An infinity in the values must stay in its own row.
 pub(crate) fn runs_of_rows_with_the_same_columns(subjects: &[Subject]) {
     let runs: Vec<usize> = (1..=20).flat_map(|run| std::iter::repeat_n(run, run)).collect();

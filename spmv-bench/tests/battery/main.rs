@@ -28,6 +28,7 @@ macro_rules! battery {
                 faults::k_need_not_be_a_power_of_two,
                 faults::rows_with_the_same_columns,
                 faults::rows_that_share_some_columns,
+                faults::columns_in_clusters_far_apart,
                 faults::runs_of_rows_with_the_same_columns,
                 faults::symmetric_diagonal_counts_once,
                 contract::wrong_shapes_are_errors,

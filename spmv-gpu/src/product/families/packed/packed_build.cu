@@ -90,6 +90,38 @@ __device__ unsigned row_ends(const Packing<T>& job, unsigned slice, unsigned dep
   return join_lanes(is_row ? 1u << (used - 1) : 0, [](unsigned a, unsigned b) { return a | b; });
 }
 
+// The fewest pages that cover a slice's columns. Each lane holds the start of one.
+struct Pages {
+  unsigned count = 0, start = 0;  // past WARP, it stops counting
+
+  template <typename T>
+  __device__ Pages(const Packing<T>& job, const Share& share) {
+    for (unsigned uncovered = 0; count <= WARP; ++count) {
+      unsigned least = PADDING;
+      for (unsigned step = 0; step < share.length; ++step) {
+        const unsigned column = job.column_of(share.first + step * share.stride);
+        if (column >= uncovered) least = min(least, column);
+      }
+      least = join_lanes(least, [](unsigned a, unsigned b) { return min(a, b); });
+      if (least == PADDING) break;
+      if (threadIdx.x % WARP == count) start = least;
+      uncovered = least + PAGE;
+    }
+  }
+
+  Pages() = default;
+
+  // The whole warp must call it. Without pages, a column is its own index.
+  __device__ unsigned index_of(unsigned column) const {
+    unsigned index = column;
+    for (unsigned page = 0; page < count; ++page) {
+      const unsigned first = __shfl_sync(ALL_LANES, start, page);
+      if (column >= first) index = page * PAGE + (column - first);
+    }
+    return index;
+  }
+};
+
 // One way to count a slice's indices, and what it costs.
 struct Counting {
   unsigned leader, base, words, flags;
@@ -107,11 +139,14 @@ struct Counting {
     }
     least = join_lanes(least, [](unsigned a, unsigned b) { return min(a, b); });
     most = join_lanes(most, [](unsigned a, unsigned b) { return max(a, b); });
-    const bool is_wide = most - least > 0xffff;
-    leader = __ffs(alike) - 1, base = least - WARP;
+    const bool is_far = most - least > 0xffff;
+    leader = __ffs(alike) - 1, base = is_far ? 0 : least - WARP;
     const unsigned indices = sum_over_lanes(leader == position ? share.length : 0, 1, WARP);
-    words = is_wide ? indices : (indices + 1) / 2;
-    flags = (is_wide ? Lane::WIDE : 0) | (is_shifted ? Lane::SHIFTED : 0);
+    words = is_far ? indices : (indices + 1) / 2;
+    flags = (is_far ? Lane::FAR : 0) | (is_shifted ? Lane::SHIFTED : 0);
+    if (!is_far || is_shifted) return;
+    const unsigned pages = Pages(job, share).count, paged_words = pages + (indices + 1) / 2;
+    if (pages <= WARP && paged_words < words) base = pages, words = paged_words;
   }
 };
 
@@ -142,14 +177,18 @@ __device__ void fill(const Packing<T>& job) {
   const Lane lane = job.packed.lane_of(warp_index());
   const Share share(job, warp_index(), __ballot_sync(ALL_LANES, lane.has(Lane::ENDS_ROW)), lane.position());
   const unsigned leaders = __ballot_sync(ALL_LANES, lane.has(Lane::LEADS));
+  const bool writes_indices = job.packed.indices != nullptr, is_paged = lane.has(Lane::FAR) && slice.base != 0;
+  const Pages pages = writes_indices && is_paged ? Pages(job, share) : Pages();
+  if (threadIdx.x % WARP < pages.count) job.packed.indices[slice.first_index + threadIdx.x % WARP] = pages.start;
   unsigned value_slot = slice.first_value + threadIdx.x % WARP, index_slot = __popc(leaders & lanes_before(threadIdx.x % WARP));
   for (unsigned step = 0, active; (active = __ballot_sync(ALL_LANES, step < share.length)) != 0; ++step) {
     const unsigned entry = share.first + step * share.stride;
     if (step < share.length) job.packed.values[value_slot] = job.values[entry];
-    if (step < share.length && job.packed.indices != nullptr && lane.has(Lane::LEADS)) {
-      unsigned* indices = job.packed.indices + slice.first_index;
-      const unsigned index = job.column_of(entry) - lane.base(slice);
-      if (lane.has(Lane::WIDE)) {
+    const bool writes_index = writes_indices && step < share.length && lane.has(Lane::LEADS);
+    const unsigned index = pages.index_of(writes_index ? job.column_of(entry) - lane.base(slice) : 0);
+    if (writes_index) {
+      unsigned* indices = job.packed.indices + slice.first_index + pages.count;
+      if (lane.has(Lane::FAR) && !is_paged) {
         indices[index_slot] = index;
       } else {
         reinterpret_cast<unsigned short*>(indices)[index_slot] = index;

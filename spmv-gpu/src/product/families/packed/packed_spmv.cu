@@ -12,12 +12,14 @@ struct PackedProduct {
 
 // The sum of this lane's terms. A round of the loop uses only what the round before has loaded, so however the compiler
 // orders it, the warp waits for memory once.
-template <typename Index, unsigned BATCH, typename T, typename Load>
+template <typename Index, bool IS_PAGED, unsigned BATCH, typename T, typename Load>
 __device__ T sum_lane(const PackedProduct<T>& job, const Slice& slice, Lane lane, Load x_of) {
   const unsigned leaders = __ballot_sync(ALL_LANES, lane.has(Lane::LEADS)), base = lane.base(slice);
   const Index* indices = reinterpret_cast<const Index*>(job.packed.indices);
   unsigned value_slot = slice.first_value + threadIdx.x % WARP;
-  unsigned index_slot = slice.first_index * unsigned(4 / sizeof(Index)) + __popc(leaders << (WARP - 1 - threadIdx.x % WARP)) - 1;
+  const unsigned pages = IS_PAGED ? slice.base : 0;
+  const unsigned page = IS_PAGED && threadIdx.x % WARP < slice.base ? __ldcs(job.packed.indices + slice.first_index + threadIdx.x % WARP) : 0;
+  unsigned index_slot = (slice.first_index + pages) * unsigned(4 / sizeof(Index)) + __popc(leaders << (WARP - 1 - threadIdx.x % WARP)) - 1;
   unsigned offsets[BATCH];
   T values[BATCH] = {}, xs[BATCH] = {}, sum = 0;
   // The matrix is read once, so it is marked to leave the caches first, and x stays.
@@ -41,7 +43,8 @@ __device__ T sum_lane(const PackedProduct<T>& job, const Slice& slice, Lane lane
 #pragma unroll
     for (int i = 0; i < int{BATCH}; ++i) {
       values[i] = i < left ? __ldcs(job.packed.values + value_slot) : T(0);
-      xs[i] = i < left ? x_of(base + offsets[i]) : T(0);
+      const unsigned column = IS_PAGED ? __shfl_sync(ALL_LANES, page, offsets[i] / PAGE) + offsets[i] % PAGE : base + offsets[i];
+      xs[i] = i < left ? x_of(column) : T(0);
       value_slot += __popc(__ballot_sync(ALL_LANES, i < left));
     }
     left -= BATCH;
@@ -66,8 +69,9 @@ __device__ T in_order_of_positions(T sum, Lane lane) {
 
 template <unsigned BATCH, typename T, typename Load>
 __device__ void multiply_slice(const PackedProduct<T>& job, unsigned index, const Slice& slice, Lane lane, Load x_of) {
-  const T sum = __any_sync(ALL_LANES, lane.has(Lane::WIDE)) ? sum_lane<unsigned, BATCH>(job, slice, lane, x_of)
-                                                            : sum_lane<unsigned short, BATCH>(job, slice, lane, x_of);
+  const T sum = !__any_sync(ALL_LANES, lane.has(Lane::FAR)) ? sum_lane<unsigned short, false, BATCH>(job, slice, lane, x_of)
+                : __any_sync(ALL_LANES, slice.base != 0)    ? sum_lane<unsigned short, true, BATCH>(job, slice, lane, x_of)
+                                                            : sum_lane<unsigned, false, BATCH>(job, slice, lane, x_of);
   const unsigned ends = __ballot_sync(ALL_LANES, lane.has(Lane::ENDS_ROW));
   if (ends == ALL_LANES) return job.product.finish(slice.row + lane.position(), 0, sum);
 

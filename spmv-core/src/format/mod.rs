@@ -12,6 +12,7 @@ mod jagged;
 mod long_rows;
 mod offsets;
 mod rearranged;
+mod row_bins;
 mod sliced;
 mod tiles;
 
@@ -24,6 +25,7 @@ pub use jagged::{Jagged, JaggedSlice};
 pub use long_rows::LongRows;
 pub use offsets::{Pattern, RowOffsets};
 pub use rearranged::Rearranged;
+pub use row_bins::RowBins;
 pub use sliced::{Slice, Sliced, hybrid_width};
 pub use tiles::{CutRow, EntryTiles, Segmented};
 

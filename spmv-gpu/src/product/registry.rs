@@ -24,6 +24,7 @@ registry! {
     "gpu-dcsr-vector" => csr::vector::<true>,
     "gpu-long-row" => long_row::long_row,
     "gpu-row-split" => row_split::row_split,
+    "gpu-row-bins" => row_bins::row_bins,
     "gpu-nonzero-split" => tiled::nonzero_split,
     "gpu-merge-path" => tiled::merge_path,
     "gpu-segmented" => segmented::segmented,

@@ -16,6 +16,8 @@ const LONG_ROW_SHARE: usize = 4096;
 const SHORT_ROW: usize = 2048;
 /// The mean uses of a column from which counting them is cheap beside packing the matrix.
 const REUSE: usize = 8;
+/// With fewer entries, gathering the hot elements takes longer than they can save.
+const LEAST_FOR_HOT: usize = 1_000_000;
 
 pub(super) struct Candidates<T> {
     /// The likeliest first.
@@ -39,13 +41,24 @@ impl<T: DeviceScalar> Candidates<T> {
                 ("gpu-packed:batch=8", is_small),
                 ("gpu-packed:batch=3", is_small),
                 ("gpu-packed-bands", useful_bands(setup)? > 1),
-                ("gpu-packed-hot", !is_small && matrix.nnz() >= REUSE * matrix.cols()),
+                ("gpu-packed-hot", matrix.nnz() >= LEAST_FOR_HOT.max(REUSE * matrix.cols())),
+                ("gpu-row-bins:depth=4", is_small),
                 ("gpu-long-row", is_small || is_hollow),
                 ("gpu-csr-vector", is_small && is_even),
                 (PLAIN, is_small),
             ]
         } else {
-            &[("gpu-tensor", true), ("gpu-row-split", is_even), (PLAIN, true), ("gpu-nonzero-split", true)]
+            // The first few cut no row, or only a very long one, and so spare a small matrix the second launch.
+            &[
+                ("gpu-row-bins", is_small),
+                ("gpu-row-bins:depth=32,warps=4", is_small),
+                ("gpu-row-bins:warps=16", is_small && longest > 32),
+                ("gpu-tensor:piece=1024,tiles=2", is_small),
+                ("gpu-tensor", true),
+                ("gpu-row-split", is_even),
+                (PLAIN, true),
+                ("gpu-nonzero-split", true),
+            ]
         };
         Ok(Self {
             ids: conditional.iter().filter(|(_, suits)| *suits).map(|(id, _)| *id).collect(),

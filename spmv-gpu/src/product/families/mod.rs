@@ -6,6 +6,7 @@ pub(super) mod ell;
 pub(super) mod ell_warp;
 pub(super) mod long_row;
 pub(super) mod packed;
+pub(super) mod row_bins;
 pub(super) mod row_split;
 pub(super) mod scatter;
 pub(super) mod segmented;

@@ -19,9 +19,10 @@ const PIECE: Parameter = Parameter::choice("piece", &[32, 64, 128, 256, 512, 102
 const DEFAULT_PIECES: (usize, usize) = (128, 1024);
 /// The warps for each multiprocessor that the default piece aims at.
 const WARPS_PER_MULTIPROCESSOR: usize = 256;
-/// The columns of X in a tile, and the most tiles in a panel.
+/// The columns of X in a tile.
 const TILE: usize = 8;
-const MOST_TILES: usize = 4;
+/// The most tiles in a panel. Narrower panels read the matrix more often, but give a small one more warps.
+const TILES: Parameter = Parameter::choice("tiles", &[1, 2, 4]);
 /// Pieces with up to this many steps, on average, wait more for their start than for their steps.
 const FEW_STEPS: usize = 24;
 /// How many pieces ahead the matrix is then prefetched.
@@ -29,7 +30,7 @@ const LEAD: usize = 2000;
 
 pub(crate) fn tensor(name: &'static str) -> Kernel {
     let info: KernelInfo = KernelInfo::new(name, "eight rows share each row of X, on the tensor cores");
-    Kernel::new(info.with_parameter(PIECE).with_parameter(WARPS), prepare, prepare)
+    Kernel::new(info.with_parameter(PIECE).with_parameter(TILES).with_parameter(WARPS), prepare, prepare)
 }
 
 /// `TensorProduct` of `tensor_spmm.cu`.
@@ -61,7 +62,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     let layout: Groups = Groups::new(RowOffsets(&matrix.host_offsets()?), piece);
     let format: Format<T> = Format::new(setup, &layout)?;
     let prefetches: bool = format.steps() <= FEW_STEPS * format.pieces() && format.pieces() > warps;
-    let tiles: usize = problem.k().div_ceil(TILE).next_power_of_two().min(MOST_TILES);
+    let tiles: usize = problem.k().div_ceil(TILE).next_power_of_two().min(info.setting(&TILES).unwrap_or(4));
     // The steps that a warp loads at once. More take registers that short pieces need for more warps.
     let batch: usize = if tiles == 1 && !prefetches { 8 } else { 4 };
     let name: String = format!("tensor_{}_{tiles}_{batch}", T::PRECISION);

@@ -1,0 +1,93 @@
+//! Rows in bins by length, with a team of lanes to suit each bin, in one launch.
+
+use std::array;
+
+use cust::memory::{DeviceBuffer, DevicePointer};
+use spmv_core::format::{RowBins, RowOffsets};
+use spmv_core::product::Refresh;
+use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
+
+use crate::DeviceScalar;
+use crate::device::{Image, WARP, bytes_of, image};
+use crate::product::shared::{Panel, Panels, Product, RowMajorX};
+use crate::product::{Algorithm, Call, Kernel, Setup};
+
+const IMAGE: Image = image!("row_bins");
+/// The most entries for a lane, unless its row has a whole block.
+const DEPTH: Parameter = Parameter::choice("depth", &[4, 8, 16, 32, 64]);
+/// The warps in a block.
+const WARPS: Parameter = Parameter::choice("warps", &[4, 8, 16]);
+
+pub(crate) fn row_bins(name: &'static str) -> Kernel {
+    let info: KernelInfo = KernelInfo::new(name, "up to a block for each row, by its length, in one launch");
+    Kernel::new(info.with_parameter(DEPTH).with_parameter(WARPS), prepare, prepare)
+}
+
+/// `Bin` of `row_bins.cu`.
+#[repr(C)]
+struct Bin {
+    first_block: u32,
+    first_row: u32,
+    end_row: u32,
+    team_bits: u32,
+}
+
+/// `BinnedProduct` of `row_bins.cu`.
+#[repr(C)]
+struct Job<T: DeviceScalar> {
+    product: Product<T>,
+    rows: DevicePointer<[u32; 3]>,
+    bins: [Bin; RowBins::BINS],
+    lane_bits: u32,
+}
+
+struct Binned<T: DeviceScalar> {
+    rows: DeviceBuffer<[u32; 3]>,
+    starts: [u32; RowBins::BINS + 1],
+    panels: Panels,
+    threads: usize,
+    x: RowMajorX<T>,
+}
+
+fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+    let Setup { matrix, problem, info, executor } = setup;
+    if problem.is_transposed() {
+        return Err(Unsupported::Transpose.into());
+    }
+    let depth: usize = info.setting(&DEPTH).unwrap_or(16);
+    let RowBins { rows, starts } = RowBins::new(RowOffsets(&matrix.host_offsets()?), depth)?;
+    Ok(Box::new(Binned {
+        rows: executor.upload(&rows)?,
+        starts,
+        panels: Panels::new(setup, &IMAGE, &format!("row_bins_{}", T::PRECISION))?,
+        threads: info.setting(&WARPS).unwrap_or(8) * WARP,
+        x: RowMajorX::new(setup)?,
+    }))
+}
+
+impl<T: DeviceScalar> Algorithm<T> for Binned<T> {
+    fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
+        let product: Product<T> = Product::new(&call, self.x.of(call.x)?);
+        let panel: &Panel = self.panels.suited_to(&product);
+        let mut blocks: u32 = 0;
+        let bins: [Bin; RowBins::BINS] = array::from_fn(|bin| {
+            let team: usize = (RowBins::shares(bin) * panel.lanes).min(self.threads);
+            let (first_block, first_row, end_row): (u32, u32, u32) =
+                (blocks, self.starts[bin], self.starts[bin + 1]);
+            blocks += (end_row - first_row).div_ceil((self.threads / team) as u32);
+            Bin { first_block, first_row, end_row, team_bits: team.ilog2() }
+        });
+        let job: Job<T> =
+            Job { product, rows: self.rows.as_device_ptr(), bins, lane_bits: panel.lanes.ilog2() };
+        // SAFETY: the rows are those of the matrix, and the function suits the operands that the plan checked.
+        unsafe { panel.function.launch((blocks as usize, panel.count), self.threads, &job) }
+    }
+
+    fn refresh(&mut self, _: Setup<'_, T>) -> Result<Refresh> {
+        Ok(Refresh::ReadsMatrix)
+    }
+
+    fn bytes(&self) -> usize {
+        bytes_of(&self.rows) + self.x.bytes()
+    }
+}

@@ -7,6 +7,11 @@ use spmv_core::Scalar;
 
 use super::Vector;
 
+/// A column's number: `u16`, or `u32` below 2^31.
+pub(crate) trait Index: Copy + Into<u32> {}
+impl Index for u16 {}
+impl Index for u32 {}
+
 /// A register of at most eight lanes, with what [`Eight`] needs. Bit `i` of a mask is lane `i`.
 ///
 /// # Safety
@@ -22,6 +27,13 @@ pub(crate) trait Selecting: Vector {
     unsafe fn pick(window: *const Self::Scalar, picks: u32) -> Self {
         // SAFETY: three bits stay within the eight elements.
         unsafe { Self::from_fn(|lane| *window.add((picks >> (3 * lane)) as usize & 7)) }
+    }
+
+    /// Lane `i` is the element of `x` that the `i`th of `columns` numbers, by one instruction if there is one.
+    #[inline(always)]
+    unsafe fn gather<I: Index>(x: *const Self::Scalar, columns: *const I) -> Self {
+        // SAFETY: the caller vouches for a column in each lane, and for those elements.
+        unsafe { Self::from_fn(|lane| *x.add((*columns.add(lane)).into() as usize)) }
     }
 
     /// Adds to each lane of `mask` its own lane of `factors`, times the next of `values`. The other lanes keep
@@ -95,6 +107,11 @@ impl<V: Selecting> Eight<V> {
     #[inline(always)]
     pub(crate) unsafe fn from_fn(lane: impl Fn(usize) -> V::Scalar) -> Self {
         each!(Self::zero(), |index| V::from_fn(|within| lane(index * V::LANES + within)))
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn gather<I: Index>(x: *const V::Scalar, columns: &[I; 8]) -> Self {
+        each!(Self::zero(), |index| V::gather(x, columns.as_ptr().add(index * V::LANES)))
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@
 use std::arch::x86_64::*;
 
 use super::Selecting;
-use super::eight::{in_sets_of, lanes_before};
+use super::eight::{Index, in_sets_of, lanes_before};
 use super::x86::{F32x8, F64x4, F64x8, MaskedF32x8};
 
 /// For each mask, the word of the loaded values that each word of a register takes. In a lane that is off it is
@@ -98,8 +98,22 @@ impl Selecting for F32x8 {
     }
 }
 
+/// Eight indices as 32-bit lanes.
+#[inline(always)]
+unsafe fn widen<I: Index>(columns: *const I) -> __m256i {
+    match size_of::<I>() {
+        2 => _mm256_cvtepu16_epi32(_mm_loadu_si128(columns.cast())),
+        _ => _mm256_loadu_si256(columns.cast()),
+    }
+}
+
 impl Selecting for F64x8 {
     in_sets_of!(1);
+
+    #[inline(always)]
+    unsafe fn gather<I: Index>(x: *const f64, columns: *const I) -> Self {
+        Self(_mm512_i32gather_pd::<8>(widen(columns), x))
+    }
 
     #[inline(always)]
     unsafe fn pick(window: *const f64, picks: u32) -> Self {
@@ -124,6 +138,11 @@ impl Selecting for F64x8 {
 
 impl Selecting for MaskedF32x8 {
     in_sets_of!(1);
+
+    #[inline(always)]
+    unsafe fn gather<I: Index>(x: *const f32, columns: *const I) -> Self {
+        Self(_mm256_i32gather_ps::<4>(x, widen(columns)))
+    }
 
     #[inline(always)]
     unsafe fn pick(window: *const f32, picks: u32) -> Self {

@@ -5,6 +5,7 @@ mod encode;
 mod fill;
 mod layout;
 mod multiply;
+mod style;
 
 use std::ops::Range;
 
@@ -13,6 +14,7 @@ use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Partition, Problem, Refresh};
 use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
+use style::{FAR, RESIDENT, STAGED, STYLE, style_of};
 
 use super::operands::{SharedY, is_column_major, outgrows_cache};
 use super::parts::{PARTS, part_count};
@@ -28,12 +30,13 @@ const MANY_PARTS: usize = 256;
 pub(super) fn packed() -> Kernel {
     let info =
         KernelInfo::new("cpu-packed", "unpadded slices that load x in windows, and share their patterns");
-    Kernel::new(info.with_parameter(FILL).with_parameter(PARTS), prepare, prepare)
+    Kernel::new(info.with_parameter(FILL).with_parameter(STYLE).with_parameter(PARTS), prepare, prepare)
 }
 
 struct Packed<T> {
     parts: Vec<Part<T>>,
     values: Buffer<T>,
+    style: usize,
 }
 
 struct Part<T> {
@@ -53,8 +56,10 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     if k > 1 && !is_column_major(problem) {
         return Err(Unsupported::Layout.into());
     }
-    // A window costs more where it takes several instructions.
+    let style: usize = style_of(setup);
+    // A window costs more where it takes several instructions, and saves less where gathering takes one.
     let fill: usize = setup.info.setting(&FILL).unwrap_or(match (setup.executor.isa(), size_of::<T>()) {
+        (Isa::Avx512, _) if style == RESIDENT => 6,
         (Isa::Avx512, _) | (Isa::Avx2, 4) => 4,
         (Isa::Avx2, _) => 6,
         _ => LANES,
@@ -76,7 +81,7 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     };
     let parts: Vec<Part<T>> = boundaries.windows(2).map(part).collect();
     // Before the layouts, because it fails with an error if memory is short.
-    let mut packed: Packed<T> = Packed { parts, values: Buffer::zeroed(slots.end)? };
+    let mut packed: Packed<T> = Packed { parts, values: Buffer::zeroed(slots.end)?, style };
     setup.executor.for_each(&mut packed.parts, |part| {
         part.layout = encode::encode(setup.matrix.into(), part.share, fill)
     });
@@ -102,15 +107,27 @@ impl<T: Element> Algorithm<T> for Packed<T> {
                     (share.end.row, carry.get_mut(column).unwrap_or(&mut unused)),
                 );
                 macro_rules! multiply {
-                    ($strided:literal) => {
-                        Multiply::<T, $strided> { layout, values, alpha, x, x_step, beta, y, stream_y, carry }
+                    ($strided:literal, $style:ident) => {
+                        Multiply::<T, $strided, $style> {
+                            layout,
+                            values,
+                            alpha,
+                            x,
+                            x_step,
+                            beta,
+                            y,
+                            stream_y,
+                            carry,
+                        }
                     };
                 }
                 // SAFETY: the plan checked the operands against this matrix, whose rows the parts divide among them.
                 unsafe {
-                    match x_step {
-                        1 => dispatch(executor.isa(), multiply!(false)),
-                        _ => T::Portable::enter(multiply!(true)),
+                    match (x_step, self.style) {
+                        (1, FAR) => dispatch(executor.isa(), multiply!(false, FAR)),
+                        (1, STAGED) => dispatch(executor.isa(), multiply!(false, STAGED)),
+                        (1, _) => dispatch(executor.isa(), multiply!(false, RESIDENT)),
+                        _ => T::Portable::enter(multiply!(true, FAR)),
                     }
                 }
             }

@@ -3,15 +3,18 @@
 use spmv_core::Scalar;
 
 use super::layout::{LANES, Layout, Slice, Source, Target, Window};
+use super::style::{FAR, RESIDENT};
 use crate::product::operands::SharedY;
 use crate::simd::{Eight, Routine, Selecting, Vector, finish_streaming, prefetch, prefetch_far};
 
 /// How many bytes ahead the values are asked for: the processor's own prefetcher stops at each page.
 const LEAD: usize = 12288;
+/// The same from the second-level cache.
+const NEAR_LEAD: usize = 1024;
 
 /// Runs under these conditions: `values` are those of `layout`, followed by eight more; x and y are vectors that
 /// fit its matrix; no other thread uses its rows of y; and x is contiguous unless it is `STRIDED`.
-pub(super) struct Multiply<'a, T, const STRIDED: bool> {
+pub(super) struct Multiply<'a, T, const STRIDED: bool, const STYLE: usize> {
     pub(super) layout: &'a Layout,
     pub(super) values: &'a [T],
     pub(super) alpha: T,
@@ -26,7 +29,7 @@ pub(super) struct Multiply<'a, T, const STRIDED: bool> {
 }
 
 /// How far each list has been read.
-struct Cursor<T> {
+struct Cursor<T, const STYLE: usize> {
     values: *const T,
     near_columns: *const [u16; LANES],
     far_columns: *const [u32; LANES],
@@ -45,11 +48,11 @@ macro_rules! sum_of {
     }};
 }
 
-impl<T: Scalar, const STRIDED: bool> Routine<T> for Multiply<'_, T, STRIDED> {
+impl<T: Scalar, const STRIDED: bool, const STYLE: usize> Routine<T> for Multiply<'_, T, STRIDED, STYLE> {
     #[inline(always)]
     unsafe fn run<V: Vector<Scalar = T>>(mut self) {
         let layout: &Layout = self.layout;
-        let mut cursor: Cursor<T> = Cursor {
+        let mut cursor: Cursor<T, STYLE> = Cursor {
             values: self.values.as_ptr(),
             near_columns: layout.near_columns.as_ptr(),
             far_columns: layout.far_columns.as_ptr(),
@@ -71,12 +74,17 @@ impl<T: Scalar, const STRIDED: bool> Routine<T> for Multiply<'_, T, STRIDED> {
     }
 }
 
-impl<T> Cursor<T> {
+impl<T, const STYLE: usize> Cursor<T, STYLE> {
     /// The address of the next `count` values.
     #[inline(always)]
     fn take(&mut self, count: usize) -> *const T {
         let values: *const T = self.values;
-        prefetch_far(values.wrapping_byte_add(LEAD));
+        if STYLE != RESIDENT {
+            prefetch_far(values.wrapping_byte_add(LEAD));
+        }
+        if STYLE != FAR {
+            prefetch(values.wrapping_byte_add(NEAR_LEAD));
+        }
         self.values = values.wrapping_add(count);
         values
     }
@@ -92,7 +100,7 @@ unsafe fn next<'a, I>(list: &mut *const I) -> &'a I {
     unsafe { &*item }
 }
 
-impl<T: Scalar, const STRIDED: bool> Multiply<'_, T, STRIDED> {
+impl<T: Scalar, const STRIDED: bool, const STYLE: usize> Multiply<'_, T, STRIDED, STYLE> {
     /// # Safety
     /// As for [`Routine::run`]. The cursor is at `slice`, and `origin` is that of one of its repeats.
     #[inline(always)]
@@ -100,7 +108,7 @@ impl<T: Scalar, const STRIDED: bool> Multiply<'_, T, STRIDED> {
         &self,
         slice: &Slice,
         origin: usize,
-        cursor: &mut Cursor<T>,
+        cursor: &mut Cursor<T, STYLE>,
     ) -> Eight<V> {
         let x_step: usize = if STRIDED { self.x_step } else { 1 };
         let x: *const T = self.x.wrapping_add(origin * x_step);
@@ -112,9 +120,13 @@ impl<T: Scalar, const STRIDED: bool> Multiply<'_, T, STRIDED> {
             let at = |column: usize| *x.add(column * x_step);
             macro_rules! gather {
                 ($list:ident) => {{
-                    prefetch(cursor.$list.wrapping_add(LEAD / 256));
                     let columns = next(&mut cursor.$list);
-                    Eight::from_fn(|lane| at(columns[lane] as usize))
+                    if STYLE == RESIDENT && !STRIDED {
+                        Eight::gather(x, columns)
+                    } else {
+                        prefetch(cursor.$list.wrapping_add(LEAD / 256));
+                        Eight::from_fn(|lane| at(columns[lane] as usize))
+                    }
                 }};
             }
             macro_rules! add_ragged {
@@ -179,7 +191,7 @@ impl<T: Scalar, const STRIDED: bool> Multiply<'_, T, STRIDED> {
         slice: &Slice,
         row: usize,
         sums: Eight<V>,
-        cursor: &mut Cursor<T>,
+        cursor: &mut Cursor<T, STYLE>,
     ) {
         let (alpha, beta, rows): (T, T, usize) = (self.alpha, self.beta, slice.rows.into());
         let (y, y_step): (*mut T, usize) = (self.y.row(row), self.y.shape.row_step());

@@ -1,0 +1,35 @@
+//! How the loop asks for the matrix and for x, which depends on the processor and on where the matrix lies.
+
+use spmv_core::{Parameter, Scalar};
+
+use crate::Isa;
+use crate::product::Setup;
+use crate::product::operands::outgrows_cache;
+
+/// The values are prefetched from far ahead.
+pub(super) const FAR: usize = 0;
+/// They are also fetched on into the first-level cache.
+pub(super) const STAGED: usize = 1;
+/// For a matrix that stays in the cache: only that second prefetch, and one instruction gathers x.
+pub(super) const RESIDENT: usize = 2;
+
+pub(super) const STYLE: Parameter = Parameter::choice("style", &[FAR, STAGED, RESIDENT]);
+
+/// The id's style, or else the one that suits the set-up.
+pub(super) fn style_of<T: Scalar>(setup: Setup<'_, T>) -> usize {
+    let is_recent_xeon: bool = setup.executor.isa() == Isa::Avx512 && has_half_precision();
+    // A gather that misses the cache is slower than single loads.
+    setup.info.setting(&STYLE).unwrap_or(match (is_recent_xeon, outgrows_cache::<T>(setup.matrix.nnz(), 1)) {
+        (false, _) => FAR,
+        (true, true) => STAGED,
+        (true, false) => RESIDENT,
+    })
+}
+
+/// True from Sapphire Rapids on. On earlier Xeons, and on AMD's processors, the gather instruction is slow.
+fn has_half_precision() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512fp16");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}

@@ -125,6 +125,8 @@ pub(crate) fn generated_matrices(subjects: &[Subject]) {
             applied.extend(verify(&variants, matrix.view(), call));
             applied.extend(verify(subjects, matrix.cast::<f32>().unwrap().view(), call));
         }
+        let problem = Problem::new(9).with_layouts(Layout::ColumnMajor, Layout::ColumnMajor);
+        verify(subjects, matrix.view(), Call { problem, alpha: 2.5, beta: 1.0, gaps: (1, 4), lead: 1 });
     }
     assert_all_applied(subjects, &applied);
 }

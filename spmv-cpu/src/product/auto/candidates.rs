@@ -11,7 +11,7 @@ use crate::product::operands::{is_column_major, outgrows_cache};
 /// A conversion costs about 25 products, and saves about a quarter of each.
 const LEAST_CALLS_TO_TRY: usize = 100;
 /// Below this mean length, transposing column-major operands can cost more than sharing each entry saves.
-const SHORT_ROW: usize = 16;
+const SHORT_ROW: usize = 32;
 /// From this many cache misses on x for each entry on, tiles beat slices.
 const SCATTERED: f64 = 0.25;
 
@@ -41,7 +41,10 @@ impl<T: Scalar> Candidates<T> {
                 (true, true) => vec!["cpu-merge-path:lead=0", "cpu-grouped"],
                 (true, false) => vec!["cpu-grouped:prefetch=0"],
             };
-            if is_column_major(problem) && matrix.nnz() < SHORT_ROW * matrix.rows().max(matrix.cols()) {
+            if is_column_major(problem)
+                && matrix.nnz() < SHORT_ROW * matrix.rows().max(matrix.cols())
+                && miss_rate(matrix) < SCATTERED
+            {
                 challengers.push("cpu-packed");
             }
             return Self { challengers, ..csr };

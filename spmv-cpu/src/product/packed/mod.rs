@@ -1,5 +1,5 @@
 //! SpMV in slices of eight lanes with no padding, each with the shortest indices that its pattern allows.
-//! Column-major operands are multiplied a column at a time, while a part of the matrix is in the cache.
+//! Column-major operands are multiplied a few columns at a time, while a part of the matrix is in the cache.
 
 mod encode;
 mod fill;
@@ -7,13 +7,14 @@ mod layout;
 mod multiply;
 mod style;
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use layout::{LANES, Layout, Share};
 use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Partition, Problem, Refresh};
-use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
+use spmv_core::{DenseView, KernelInfo, Parameter, Result, Unsupported};
 use style::{FAR, RESIDENT, STAGED, STYLE, style_of};
 
 use super::operands::{SharedY, is_column_major, outgrows_cache};
@@ -26,6 +27,8 @@ use crate::simd::{CACHE_LINE, Element, Vector, dispatch};
 const FILL: Parameter = Parameter::range("fill", 1, LANES);
 /// The most parts for a thread if each is used for several columns, and so should fit in its cache.
 const MANY_PARTS: usize = 256;
+/// The columns that share each load of values and indices.
+const TOGETHER: usize = 4;
 
 pub(super) fn packed() -> Kernel {
     let info =
@@ -46,6 +49,17 @@ struct Part<T> {
     slots: Range<usize>,
     /// A sum for each column, if the part has some of a row that a later one finishes.
     carry: Vec<T>,
+}
+
+/// What all parts share in a call.
+struct Job<'a, T> {
+    isa: Isa,
+    style: usize,
+    values: &'a [T],
+    alpha: T,
+    x: DenseView<'a, T>,
+    beta: T,
+    y: SharedY<T>,
 }
 
 fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
@@ -89,48 +103,66 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     Ok(Box::new(packed))
 }
 
+impl<T: Element> Part<T> {
+    /// Multiplies the `K` columns from `first` on.
+    ///
+    /// # Safety
+    /// The job has this part's values. Its operands fit the matrix and have those columns, and no other thread uses
+    /// this part's rows of Y.
+    unsafe fn multiply<const K: usize>(&mut self, job: &Job<'_, T>, first: usize) {
+        let Job { isa, style, alpha, x, beta, y, .. } = *job;
+        let could_stream: bool =
+            beta == T::ZERO && outgrows_cache::<T>(y.shape.rows(), y.shape.cols()) && y.shape.row_step() == 1;
+        let x_step: usize = x.shape().row_step();
+        let x: [*const T; K] =
+            from_fn(|column| x.as_slice().as_ptr().wrapping_add(x.shape().offset(0, first + column)));
+        let y: [SharedY<T>; K] = from_fn(|column| y.column(first + column));
+        let stream_y: bool = could_stream && y.iter().all(|y| y.row(0).addr().is_multiple_of(CACHE_LINE));
+        let (layout, values): (&Layout, &[T]) = (&self.layout, &job.values[self.slots.clone()]);
+        let carry: (usize, &mut [T]) = (self.share.end.row, self.carry.get_mut(first..).unwrap_or_default());
+        macro_rules! multiply {
+            ($strided:literal, $style:ident) => {
+                Multiply::<T, $strided, $style, K> {
+                    layout,
+                    values,
+                    alpha,
+                    x,
+                    x_step,
+                    beta,
+                    y,
+                    stream_y,
+                    carry,
+                }
+            };
+        }
+        // SAFETY: the caller's conditions.
+        unsafe {
+            // Several columns are contiguous, and as fast in any style.
+            if const { K > 1 } {
+                assert_eq!(x_step, 1);
+                return dispatch(isa, multiply!(false, FAR));
+            }
+            match (x_step, style) {
+                (1, FAR) => dispatch(isa, multiply!(false, FAR)),
+                (1, STAGED) => dispatch(isa, multiply!(false, STAGED)),
+                (1, _) => dispatch(isa, multiply!(false, RESIDENT)),
+                _ => T::Portable::enter(multiply!(true, FAR)),
+            }
+        }
+    }
+}
+
 impl<T: Element> Algorithm<T> for Packed<T> {
     fn apply(&mut self, mut call: Call<'_, T>) -> Result<()> {
         let Call { executor, alpha, x, beta, .. } = call;
         let y: SharedY<T> = SharedY::new(&mut call.y);
-        let (k, x_step): (usize, usize) = (y.shape.cols(), x.shape().row_step());
-        let could_stream: bool =
-            beta == T::ZERO && outgrows_cache::<T>(y.shape.rows(), k) && y.shape.row_step() == 1;
-        executor.for_each(&mut self.parts, |Part { share, layout, slots, carry }| {
-            for column in 0..k {
-                let x: *const T = x.as_slice().as_ptr().wrapping_add(x.shape().offset(0, column));
-                let y: SharedY<T> = y.column(column);
-                let stream_y: bool = could_stream && y.row(0).addr().is_multiple_of(CACHE_LINE);
-                let mut unused: T = T::ZERO;
-                let (values, carry) = (
-                    &self.values[slots.clone()],
-                    (share.end.row, carry.get_mut(column).unwrap_or(&mut unused)),
-                );
-                macro_rules! multiply {
-                    ($strided:literal, $style:ident) => {
-                        Multiply::<T, $strided, $style> {
-                            layout,
-                            values,
-                            alpha,
-                            x,
-                            x_step,
-                            beta,
-                            y,
-                            stream_y,
-                            carry,
-                        }
-                    };
-                }
-                // SAFETY: the plan checked the operands against this matrix, whose rows the parts divide among them.
-                unsafe {
-                    match (x_step, self.style) {
-                        (1, FAR) => dispatch(executor.isa(), multiply!(false, FAR)),
-                        (1, STAGED) => dispatch(executor.isa(), multiply!(false, STAGED)),
-                        (1, _) => dispatch(executor.isa(), multiply!(false, RESIDENT)),
-                        _ => T::Portable::enter(multiply!(true, FAR)),
-                    }
-                }
-            }
+        let job: Job<'_, T> =
+            Job { isa: executor.isa(), style: self.style, values: &self.values, alpha, x, beta, y };
+        let (k, together): (usize, usize) = (y.shape.cols(), y.shape.cols() / TOGETHER * TOGETHER);
+        // SAFETY: the plan checked the operands against this matrix, whose rows the parts divide among them.
+        executor.for_each(&mut self.parts, |part| unsafe {
+            (0..together).step_by(TOGETHER).for_each(|first| part.multiply::<TOGETHER>(&job, first));
+            (together..k).for_each(|first| part.multiply::<1>(&job, first));
         });
         // In the parts' order, so that the bits do not depend on which thread finished first.
         for part in self.parts.iter().filter(|part| !part.carry.is_empty()) {

@@ -1,8 +1,10 @@
 //! The loop over a part's slices.
 
+use std::mem;
+
 use spmv_core::Scalar;
 
-use super::layout::{LANES, Layout, Slice, Source, Target, Window};
+use super::layout::{ALL_LANES, LANES, Layout, Slice, Source, Target, Window};
 use super::style::{FAR, RESIDENT};
 use crate::product::operands::SharedY;
 use crate::simd::{Eight, Routine, Selecting, Vector, finish_streaming, prefetch, prefetch_far};
@@ -12,20 +14,20 @@ const LEAD: usize = 12288;
 /// The same from the second-level cache.
 const NEAR_LEAD: usize = 1024;
 
-/// Runs under these conditions: `values` are those of `layout`, followed by eight more; x and y are vectors that
-/// fit its matrix; no other thread uses its rows of y; and x is contiguous unless it is `STRIDED`.
-pub(super) struct Multiply<'a, T, const STRIDED: bool, const STYLE: usize> {
+/// Runs under these conditions: `values` are those of `layout`, followed by eight more; each of the `K` x and y is a
+/// vector that fits its matrix; no other thread uses its rows of y; and x is contiguous unless it is `STRIDED`.
+pub(super) struct Multiply<'a, T, const STRIDED: bool, const STYLE: usize, const K: usize> {
     pub(super) layout: &'a Layout,
     pub(super) values: &'a [T],
     pub(super) alpha: T,
-    pub(super) x: *const T,
+    pub(super) x: [*const T; K],
     pub(super) x_step: usize,
     pub(super) beta: T,
-    pub(super) y: SharedY<T>,
-    /// Whether slices bypass the cache. Then beta is 0, and y is contiguous and starts on a cache line.
+    pub(super) y: [SharedY<T>; K],
+    /// Whether slices bypass the cache. Then beta is 0, and each y is contiguous and starts on a cache line.
     pub(super) stream_y: bool,
-    /// The row that the part leaves unfinished, and where its sum goes.
-    pub(super) carry: (usize, &'a mut T),
+    /// The row that the part leaves unfinished, and where its sums go if it has entries of it.
+    pub(super) carry: (usize, &'a mut [T]),
 }
 
 /// How far each list has been read.
@@ -37,18 +39,28 @@ struct Cursor<T, const STYLE: usize> {
     listed_rows: *const [u16; LANES],
 }
 
-/// The sum of `$steps` steps. Two sums take turns, to cover the latency of addition.
-macro_rules! sum_of {
-    ($steps:expr, |$step:ident, $sum:ident| $added:expr) => {{
-        let (mut $sum, mut other): (Eight<V>, Eight<V>) = (Eight::zero(), Eight::zero());
+/// Each column's sum of `$steps` steps. A step binds `$shared` once, and adds to each `$sum` from its `$x`. For a lone
+/// column two sums take turns, to cover the latency of addition.
+macro_rules! sums_of {
+    ($xs:ident, $steps:expr, |$step:ident| $shared:pat = $taken:expr, |$sum:ident, $x:ident| $added:expr) => {{
+        let (mut sums, mut other): ([Eight<V>; K], Eight<V>) = ([Eight::zero(); K], Eight::zero());
         for $step in 0..$steps {
-            ($sum, other) = (other, $added);
+            let $shared = $taken;
+            for column in 0..K {
+                let ($sum, $x): (Eight<V>, *const T) = (sums[column], $xs[column]);
+                sums[column] = if K == 1 { mem::replace(&mut other, $added) } else { $added };
+            }
         }
-        $sum.add(other)
+        if K == 1 {
+            sums[0] = sums[0].add(other);
+        }
+        sums
     }};
 }
 
-impl<T: Scalar, const STRIDED: bool, const STYLE: usize> Routine<T> for Multiply<'_, T, STRIDED, STYLE> {
+impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Routine<T>
+    for Multiply<'_, T, STRIDED, STYLE, K>
+{
     #[inline(always)]
     unsafe fn run<V: Vector<Scalar = T>>(mut self) {
         let layout: &Layout = self.layout;
@@ -63,8 +75,12 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize> Routine<T> for Multiply
             for shift in (0..usize::from(slice.repeats)).map(|repeat| repeat * LANES) {
                 // SAFETY: the slices come in the order in which their lists were written.
                 unsafe {
-                    let sums: Eight<V::Narrow> = self.sums(slice, slice.origin as usize + shift, &mut cursor);
-                    self.write(slice, slice.row as usize + shift, sums, &mut cursor);
+                    let sums: [Eight<V::Narrow>; K] =
+                        self.sums(slice, slice.origin as usize + shift, &mut cursor);
+                    for (column, sums) in sums.into_iter().enumerate() {
+                        self.write(slice, (slice.row as usize + shift, column), sums, cursor.listed_rows);
+                    }
+                    cursor.listed_rows = cursor.listed_rows.add((slice.target == Target::Listed).into());
                 }
             }
         }
@@ -100,7 +116,7 @@ unsafe fn next<'a, I>(list: &mut *const I) -> &'a I {
     unsafe { &*item }
 }
 
-impl<T: Scalar, const STRIDED: bool, const STYLE: usize> Multiply<'_, T, STRIDED, STYLE> {
+impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Multiply<'_, T, STRIDED, STYLE, K> {
     /// # Safety
     /// As for [`Routine::run`]. The cursor is at `slice`, and `origin` is that of one of its repeats.
     #[inline(always)]
@@ -109,92 +125,93 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize> Multiply<'_, T, STRIDED
         slice: &Slice,
         origin: usize,
         cursor: &mut Cursor<T, STYLE>,
-    ) -> Eight<V> {
+    ) -> [Eight<V>; K] {
         let x_step: usize = if STRIDED { self.x_step } else { 1 };
-        let x: *const T = self.x.wrapping_add(origin * x_step);
+        let xs: [*const T; K] = self.x.map(|x| x.wrapping_add(origin * x_step));
         let (windows, steps): (*const Window, usize) =
             (self.layout.windows.as_ptr().wrapping_add(slice.window as usize), slice.steps as usize);
-        // SAFETY: each list has an item for each step; every column, and all eight of a window, are rows of x; and
+        // SAFETY: each list has an item for each step; every column, and all eight of a window, are rows of X; and
         // eight values can be read from any step's first.
         unsafe {
-            let at = |column: usize| *x.add(column * x_step);
-            macro_rules! gather {
-                ($list:ident) => {{
-                    let columns = next(&mut cursor.$list);
-                    if STYLE == RESIDENT && !STRIDED {
-                        Eight::gather(x, columns)
-                    } else {
-                        prefetch(cursor.$list.wrapping_add(LEAD / 256));
-                        Eight::from_fn(|lane| at(columns[lane] as usize))
-                    }
-                }};
-            }
-            macro_rules! add_ragged {
-                ($sum:ident, $factors:expr, $mask:expr) => {{
-                    let mask: u8 = $mask;
-                    $sum.add_spread(cursor.take(mask.count_ones() as usize), $factors, mask)
-                }};
+            let at = |x: *const T, column: usize| *x.add(column * x_step);
+            macro_rules! gathered {
+                ($list:ident, ragged: $is_ragged:literal) => {
+                    sums_of!(
+                        xs,
+                        steps,
+                        |_step| (columns, values, mask) = {
+                            if STYLE != RESIDENT {
+                                prefetch(cursor.$list.wrapping_add(LEAD / 256));
+                            }
+                            let mask: u8 = if $is_ragged { *next(&mut cursor.masks) } else { ALL_LANES };
+                            (next(&mut cursor.$list), cursor.take(mask.count_ones() as usize), mask)
+                        },
+                        |sum, x| {
+                            let factors: Eight<V> = match STYLE == RESIDENT && !STRIDED {
+                                true => Eight::gather(x, columns),
+                                false => Eight::from_fn(|lane| at(x, columns[lane] as usize)),
+                            };
+                            match $is_ragged {
+                                true => sum.add_spread(values, factors, mask),
+                                false => sum.add_product(values, factors),
+                            }
+                        }
+                    )
+                };
             }
             match slice.source {
-                Source::Band if !STRIDED => sum_of!(steps, |step, sum| {
-                    sum.add_product(
-                        cursor.take(LANES),
-                        Eight::load(x.add((*windows.add(step)).column as usize)),
-                    )
-                }),
-                Source::Band | Source::Windows => sum_of!(steps, |step, sum| {
-                    let window @ Window { column, picks } = *windows.add(step);
-                    let factors: Eight<V> = match STRIDED {
-                        false => Eight::pick(x.add(column as usize), picks),
-                        true => Eight::from_fn(|lane| at((column + (picks >> (3 * lane) & 7)) as usize)),
-                    };
-                    add_ragged!(sum, factors, window.mask())
-                }),
+                Source::Band if !STRIDED => sums_of!(
+                    xs,
+                    steps,
+                    |step| (values, window) = (cursor.take(LANES), *windows.add(step)),
+                    |sum, x| sum.add_product(values, Eight::load(x.add(window.column as usize)))
+                ),
+                Source::Band | Source::Windows => sums_of!(
+                    xs,
+                    steps,
+                    |step| (values, window @ Window { column, picks }) = {
+                        let window: Window = *windows.add(step);
+                        (cursor.take(window.mask().count_ones() as usize), window)
+                    },
+                    |sum, x| {
+                        let factors: Eight<V> = match STRIDED {
+                            false => Eight::pick(x.add(column as usize), picks),
+                            true => Eight::from_fn(|lane| at(x, (column + (picks >> (3 * lane) & 7)) as usize)),
+                        };
+                        sum.add_spread(values, factors, window.mask())
+                    }
+                ),
                 // The spare lanes multiply later values, and are dropped.
                 Source::Twins => {
                     let columns: *const u16 = cursor.near_columns.cast();
                     cursor.near_columns = cursor.near_columns.add(steps.div_ceil(LANES));
-                    sum_of!(steps, |step, sum| sum.add_product(
-                        cursor.take(slice.rows.into()),
-                        Eight::splat(at((*columns.add(step)).into()))
-                    ))
+                    sums_of!(
+                        xs,
+                        steps,
+                        |step| (values, column) = (cursor.take(slice.rows.into()), *columns.add(step)),
+                        |sum, x| sum.add_product(values, Eight::splat(at(x, column.into())))
+                    )
                 }
-                Source::Near => {
-                    sum_of!(steps, |_step, sum| sum.add_product(cursor.take(LANES), gather!(near_columns)))
-                }
-                Source::Far => {
-                    sum_of!(steps, |_step, sum| sum.add_product(cursor.take(LANES), gather!(far_columns)))
-                }
-                Source::NearRagged => {
-                    sum_of!(steps, |_step, sum| add_ragged!(
-                        sum,
-                        gather!(near_columns),
-                        *next(&mut cursor.masks)
-                    ))
-                }
-                Source::FarRagged => {
-                    sum_of!(steps, |_step, sum| add_ragged!(
-                        sum,
-                        gather!(far_columns),
-                        *next(&mut cursor.masks)
-                    ))
-                }
+                Source::Near => gathered!(near_columns, ragged: false),
+                Source::Far => gathered!(far_columns, ragged: false),
+                Source::NearRagged => gathered!(near_columns, ragged: true),
+                Source::FarRagged => gathered!(far_columns, ragged: true),
             }
         }
     }
 
     /// # Safety
-    /// As for [`Routine::run`]. The cursor is at `slice`, and `row` is that of one of its repeats.
+    /// As for [`Routine::run`]. `row` is that of one of the slice's repeats, and `listed_rows` are its own if it has any.
     #[inline(always)]
     unsafe fn write<V: Selecting<Scalar = T>>(
         &mut self,
         slice: &Slice,
-        row: usize,
+        (row, column): (usize, usize),
         sums: Eight<V>,
-        cursor: &mut Cursor<T, STYLE>,
+        listed_rows: *const [u16; LANES],
     ) {
         let (alpha, beta, rows): (T, T, usize) = (self.alpha, self.beta, slice.rows.into());
-        let (y, y_step): (*mut T, usize) = (self.y.row(row), self.y.shape.row_step());
+        let (y, y_step): (*mut T, usize) = (self.y[column].row(row), self.y[0].shape.row_step());
         // SAFETY: the slice's rows are the part's own, and all eight are written at once only if it has them.
         unsafe {
             let set = |offset: usize, product: T| {
@@ -212,13 +229,13 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize> Multiply<'_, T, STRIDED
                     (0..rows).zip(products).for_each(|(lane, product)| set(lane, product));
                 }
                 Target::Listed => {
-                    let lanes = next(&mut cursor.listed_rows).iter().zip(sums.scale(alpha).to_array());
+                    let lanes = (*listed_rows).iter().zip(sums.scale(alpha).to_array());
                     match rows {
                         LANES => lanes.for_each(|(&listed, product)| set(listed.into(), product)),
                         _ => lanes.take(rows).for_each(|(&listed, product)| set(listed.into(), product)),
                     }
                 }
-                Target::Single if row == self.carry.0 => *self.carry.1 = sums.total(),
+                Target::Single if row == self.carry.0 => self.carry.1[column] = sums.total(),
                 Target::Single => set(0, alpha * sums.total()),
             }
         }

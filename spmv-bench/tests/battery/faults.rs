@@ -186,7 +186,7 @@ pub(crate) fn k_need_not_be_a_power_of_two(subjects: &[Subject]) {
     expect(subjects, &a, 3, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], NAN, &[9.0, 12.0, 15.0, 12.0, 15.0, 18.0]);
     // Every count of full and partial registers, and more than one panel of the widest.
     let subjects = with_spmm(subjects);
-    for k in 1..=131 {
+    for k in (1..=131).chain([143, 160, 177, 192, 200, 224, 239, 256, 259]) {
         let x: Vec<f64> = (0..2 * k).map(|index| (index % k + 1 + index / k * 3) as f64).collect();
         let expected: Vec<f64> =
             (0..2 * k).map(|index| (3 * (index % k) + 9 + index / k * 3) as f64).collect();

@@ -111,6 +111,8 @@ impl<V: Vector, const REGISTERS: usize, const PARTIAL: bool> Panel<V, REGISTERS,
 pub(crate) trait PanelRoutine<T>: Copy {
     /// The most registers in a panel, up to 8.
     const MAX_REGISTERS: usize;
+    /// The same with AVX-512, which has twice as many: up to 16.
+    const MAX_WIDE_REGISTERS: usize = Self::MAX_REGISTERS;
 
     /// # Safety
     /// As for [`Routine::run`]; the columns `first..first + width` exist and fill such a [`Panel`].
@@ -149,26 +151,30 @@ pub(crate) struct EachPanel<R> {
 impl<T, R: PanelRoutine<T>> Routine<T> for EachPanel<R> {
     #[inline(always)]
     unsafe fn run<V: Vector<Scalar = T>>(self) {
-        let widest = R::MAX_REGISTERS * V::LANES;
+        let widest = most_registers::<V, R>() * V::LANES;
         for first in (0..self.k).step_by(widest) {
             let width = widest.min(self.k - first);
             macro_rules! enter_with {
                 ($($registers:literal)*) => {
                     match (width.div_ceil(V::LANES), width % V::LANES != 0) {
-                        $(($registers, false) if $registers <= R::MAX_REGISTERS => {
+                        $(($registers, false) if const { $registers <= most_registers::<V, R>() } => {
                             V::enter(OnePanel::<R, $registers, false>(self.routine, first, width))
                         }
-                        ($registers, true) if $registers <= R::MAX_REGISTERS => {
+                        ($registers, true) if const { $registers <= most_registers::<V, R>() } => {
                             V::enter(OnePanel::<R, $registers, true>(self.routine, first, width))
                         })*
-                        _ => unreachable!("a panel has 1 to MAX_REGISTERS registers"),
+                        _ => unreachable!("a panel has from one to the most registers"),
                     }
                 };
             }
             // SAFETY: the panel lies within the k columns and matches its constants; the rest is the caller's.
-            unsafe { enter_with!(1 2 3 4 5 6 7 8) }
+            unsafe { enter_with!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16) }
         }
     }
+}
+
+const fn most_registers<V: Vector, R: PanelRoutine<V::Scalar>>() -> usize {
+    if size_of::<V>() == 64 { R::MAX_WIDE_REGISTERS } else { R::MAX_REGISTERS }
 }
 
 struct OnePanel<R, const REGISTERS: usize, const PARTIAL: bool>(R, usize, usize);

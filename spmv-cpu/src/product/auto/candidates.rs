@@ -12,6 +12,8 @@ use crate::product::operands::{is_column_major, outgrows_cache};
 const LEAST_CALLS_TO_TRY: usize = 100;
 /// Below this mean length, transposing column-major operands can cost more than sharing each entry saves.
 const SHORT_ROW: usize = 32;
+/// A row of X with more bytes is a stream that the processor may follow unaided.
+const WIDE_ROW_BYTES: usize = 512;
 /// From this many cache misses on x for each entry on, tiles beat slices.
 const SCATTERED: f64 = 0.25;
 
@@ -34,11 +36,12 @@ impl<T: Scalar> Candidates<T> {
             return csr;
         }
         if let k @ 2.. = problem.k() {
-            // Whether prefetching from the shared cache pays depends on the processor. From memory it always does.
+            // Whether prefetching from the shared cache pays depends on the processor, and so it does for wide rows.
             let fits_cache: bool = !outgrows_cache::<T>(matrix.rows().max(matrix.cols()), k);
-            let mut challengers: Vec<&str> = match (fits_cache, fits_cache && prefetches_x(matrix, k)) {
-                (false, _) => vec!["cpu-grouped"],
-                (true, true) => vec!["cpu-merge-path:lead=0", "cpu-grouped"],
+            let may_not_pay: bool = fits_cache || k > WIDE_ROW_BYTES / size_of::<T>();
+            let mut challengers: Vec<&str> = match (fits_cache, may_not_pay && prefetches_x(matrix, k)) {
+                (_, true) => vec!["cpu-merge-path:lead=0", "cpu-grouped"],
+                (false, false) => vec!["cpu-grouped"],
                 (true, false) => vec!["cpu-grouped:prefetch=0"],
             };
             if is_column_major(problem)

@@ -10,6 +10,7 @@ pub(super) struct Spmm<'a, T>(pub(super) Rows<'a, T>);
 
 impl<T: Scalar> PanelRoutine<T> for Spmm<'_, T> {
     const MAX_REGISTERS: usize = 8;
+    const MAX_WIDE_REGISTERS: usize = 16;
 
     #[inline(always)]
     unsafe fn run<V: Vector<Scalar = T>, const REGISTERS: usize, const PARTIAL: bool>(

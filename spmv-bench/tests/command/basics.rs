@@ -231,15 +231,18 @@ fn a_kernel_that_cannot_run_here_never_falls_back() {
         "{error}"
     );
     if cfg!(feature = "cuda") {
-        for job in ["grid2d:3", "--workload graph grid2d:3", "--workload particles --particles 10"] {
-            shell.run(&format!("CUDA_VISIBLE_DEVICES= check {job} --kernels gpu-*"), 3);
-            shell.run(&format!("CUDA_VISIBLE_DEVICES= bench {job} --kernels gpu-*"), 3);
+        for job in [
+            "grid2d:3 --kernels gpu-*,cusparse-*",
+            "--workload graph grid2d:3 --kernels gpu-*,cusparse-*",
+            "--workload particles --particles 10 --kernels gpu-*",
+        ] {
+            shell.run(&format!("CUDA_VISIBLE_DEVICES= check {job}"), 3);
+            shell.run(&format!("CUDA_VISIBLE_DEVICES= bench {job}"), 3);
             for result in shell.results() {
                 assert_eq!(result["status"], "skipped", "{job}");
                 assert!(result["reason"].as_str().unwrap().contains("no usable GPU"), "{job}");
             }
         }
-        shell.run("CUDA_VISIBLE_DEVICES= bench grid2d:3 --kernels cusparse-*", 3);
     }
 }
 

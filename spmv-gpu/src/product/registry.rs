@@ -25,6 +25,7 @@ registry! {
     "gpu-long-row" => long_row::long_row,
     "gpu-row-split" => row_split::row_split,
     "gpu-row-bins" => row_bins::row_bins,
+    "gpu-row-bins-strided" => row_bins::strided,
     "gpu-nonzero-split" => tiled::nonzero_split,
     "gpu-merge-path" => tiled::merge_path,
     "gpu-segmented" => segmented::segmented,

@@ -1,7 +1,7 @@
 //! The kernels that a matrix's structure makes worth trying.
 
-use spmv_core::Result;
 use spmv_core::format::RowOffsets;
+use spmv_core::{Layout, Result};
 
 use super::PLAIN;
 use crate::DeviceScalar;
@@ -34,6 +34,8 @@ impl<T: DeviceScalar> Candidates<T> {
         let is_small: bool = matrix.nnz() < SMALL;
         let longest: usize = RowOffsets(&offsets).longest();
         let is_even: bool = longest <= SHORT_ROW.max(matrix.nnz() / LONG_ROW_SHARE);
+        let is_strided: bool =
+            problem.operand_shapes(matrix.rows(), matrix.cols())?.0.layout() == Layout::ColumnMajor;
         let conditional: &[(&str, bool)] = if problem.k() == 1 {
             &[
                 ("gpu-packed", true),
@@ -50,6 +52,9 @@ impl<T: DeviceScalar> Candidates<T> {
         } else {
             // The first few cut no row, or only a very long one, and so spare a small matrix the second launch.
             &[
+                ("gpu-row-bins-strided", is_strided && (is_small || is_even)),
+                ("gpu-row-bins-strided:depth=4,columns=4", is_strided && is_small),
+                ("gpu-row-bins-strided:depth=8,columns=4", is_strided && is_small),
                 ("gpu-row-bins", is_small),
                 ("gpu-row-bins:depth=32,warps=4", is_small),
                 ("gpu-row-bins:warps=16", is_small && longest > 32),

@@ -4,8 +4,6 @@
 
 // As in row_bins.rs.
 constexpr unsigned BINS = 10, MOST_THREADS = 512;
-// With more, too few warps fit.
-constexpr unsigned BATCH = 4;
 
 struct Row {
   unsigned number, start, end;
@@ -22,13 +20,55 @@ struct BinnedProduct {
   const Row* rows;
   Bin bins[BINS];
   unsigned lane_bits;  // 2^these lanes lie across a panel
+  unsigned x_column_step;
 };
 
-// The terms of the entries from `first` to `end`, `stride` apart, in the columns of X from `column` on. A round uses
-// only what the round before has loaded, so however the compiler orders it, the lane waits once for BATCH rows of X.
-template <typename Sums, typename T>
-__device__ Sums sum_of_entries(const Product<T>& product, unsigned first, unsigned end, unsigned stride, unsigned column) {
-  const T* const x = Sums::start(product, column);
+// A lane's WIDTH columns from `column` on, where the rows of X are contiguous.
+template <typename T, unsigned WIDTH>
+struct Adjacent {
+  using Sums = Pack<T, WIDTH>;
+  // The entries that a lane loads at once. With more, too few warps fit.
+  static constexpr unsigned BATCH = 4, MOST_LANES = WARP;
+
+  const BinnedProduct<T>& job;
+  const unsigned column;
+
+  __device__ Sums x_of(unsigned row) const {
+    return Sums::load(Sums::start(job.product, column) + size_t{row} * job.product.x_row_step);
+  }
+
+  __device__ void finish(unsigned row, Sums sums) const { sums.finish(job.product, row, column); }
+};
+
+// The same in any layout. A lane takes a whole panel, so that neighbouring lanes are neighbours in a column.
+template <typename T, unsigned WIDTH>
+struct Strided {
+  using Sums = Pack<T, WIDTH>;
+  static constexpr unsigned BATCH = 16 / WIDTH, MOST_LANES = 1;
+
+  const BinnedProduct<T>& job;
+  const unsigned column;
+
+  __device__ Sums x_of(unsigned row) const {
+    const T* const first = job.product.x_row(row) + size_t{column} * job.x_column_step;
+    Sums xs;
+    xs.each([&](T& x, unsigned i) { x = column + i < job.product.k ? __ldg(first + size_t{i} * job.x_column_step) : T(0); });
+    return xs;
+  }
+
+  __device__ void finish(unsigned row, Sums sums) const {
+    sums.each([&](T& sum, unsigned i) {
+      if (column + i < job.product.k) job.product.finish(row, column + i, sum);
+    });
+  }
+};
+
+// The terms of the entries from `first` to `end`, `stride` apart. A round uses only what the round before has loaded,
+// so however the compiler orders it, the lane waits once.
+template <typename T, typename Lane>
+__device__ typename Lane::Sums sum_of_entries(const Product<T>& product, const Lane& lane, unsigned first, unsigned end, unsigned stride) {
+  using Sums = typename Lane::Sums;
+  constexpr unsigned BATCH = Lane::BATCH;
   unsigned columns[BATCH];
   T values[BATCH] = {};
   Sums xs[BATCH] = {}, sums{};
@@ -48,7 +88,7 @@ __device__ Sums sum_of_entries(const Product<T>& product, unsigned first, unsign
 #pragma unroll
     for (unsigned i = 0; i < BATCH; ++i) {
       values[i] = columns[i] == PADDING ? T(0) : __ldg(product.values + (first + i * stride));
-      xs[i] = columns[i] == PADDING ? Sums{} : Sums::load(x + size_t{columns[i]} * product.x_row_step);
+      xs[i] = columns[i] == PADDING ? Sums{} : lane.x_of(columns[i]);
     }
     load_columns(first + BATCH * stride);
   }
@@ -56,34 +96,38 @@ __device__ Sums sum_of_entries(const Product<T>& product, unsigned first, unsign
   return sums;
 }
 
-template <typename T, unsigned WIDTH>
+template <typename T, unsigned WIDTH, typename Lane>
 __device__ void multiply(const BinnedProduct<T>& job) {
-  using Sums = Pack<T, WIDTH>;
-  __shared__ Sums warp_sums[MOST_THREADS];
+  using Sums = typename Lane::Sums;
+  __shared__ Sums warp_sums[MOST_THREADS / WARP][Lane::MOST_LANES];
   unsigned index = 0;
 #pragma unroll
   for (unsigned later = 1; later < BINS; ++later) index += blockIdx.x >= job.bins[later].first_block;
   const Bin bin = job.bins[index];
   const unsigned lanes = 1u << job.lane_bits, team = 1u << bin.team_bits, member = threadIdx.x & (team - 1);
   const unsigned place = bin.first_row + (blockIdx.x - bin.first_block) * (blockDim.x >> bin.team_bits) + (threadIdx.x >> bin.team_bits);
-  const unsigned column = (blockIdx.y * lanes + (threadIdx.x & (lanes - 1))) * WIDTH;
+  const Lane lane{job, (blockIdx.y * lanes + (threadIdx.x & (lanes - 1))) * WIDTH};
 
   // Lanes past the bin's last row stay, because the shuffles need the whole warp.
   const Row row = place < bin.end_row ? job.rows[place] : Row{PADDING, 0, 0};
-  Sums sums = sum_of_entries<Sums>(job.product, row.start + (member >> job.lane_bits), row.end, team >> job.lane_bits, column);
+  Sums sums = sum_of_entries(job.product, lane, row.start + (member >> job.lane_bits), row.end, team >> job.lane_bits);
   sums.each([&](T& sum, unsigned) { sum = sum_over_lanes(sum, lanes, min(team, WARP)); });
   if (team > WARP) {
-    if (threadIdx.x % WARP < lanes) warp_sums[threadIdx.x] = sums;
+    const unsigned warp = threadIdx.x / WARP;
+    if (threadIdx.x % WARP < lanes) warp_sums[warp][threadIdx.x % WARP] = sums;
     __syncthreads();
-    for (unsigned other = WARP; member < lanes && other < team; other += WARP) sums.add(T(1), warp_sums[threadIdx.x + other]);
+    for (unsigned other = 1; member < lanes && other < team / WARP; ++other) sums.add(T(1), warp_sums[warp + other][member]);
   }
-  if (row.number != PADDING && member < lanes) sums.finish(job.product, row.number, column);
+  if (row.number != PADDING && member < lanes) lane.finish(row.number, sums);
 }
 
-#define BINNED(T, NAME, WIDTH, ...)                                                                               \
+#define BINNED(T, NAME, WIDTH, LANE)                                                                              \
   extern "C" __global__ void __launch_bounds__(MOST_THREADS) NAME(const __grid_constant__ BinnedProduct<T> job) { \
-    multiply<T, WIDTH>(job);                                                                                      \
+    multiply<T, WIDTH, LANE<T, WIDTH>>(job);                                                                      \
   }
-#define BOTH_WIDTHS(T, SUFFIX, ...) EACH_WIDTH(BINNED, T, row_bins_##SUFFIX)
+#define EACH_FORM(T, SUFFIX, ...)                    \
+  EACH_WIDTH(BINNED, T, row_bins_##SUFFIX, Adjacent) \
+  BINNED(T, strided_##SUFFIX##_4, 4, Strided)        \
+  BINNED(T, strided_##SUFFIX##_8, 8, Strided)
 
-EACH_PRECISION(BOTH_WIDTHS)
+EACH_PRECISION(EACH_FORM)

@@ -17,10 +17,18 @@ const IMAGE: Image = image!("row_bins");
 const DEPTH: Parameter = Parameter::choice("depth", &[4, 8, 16, 32, 64]);
 /// The warps in a block.
 const WARPS: Parameter = Parameter::choice("warps", &[4, 8, 16]);
+/// The columns that a lane takes of X as it lies.
+const COLUMNS: Parameter = Parameter::choice("columns", &[4, 8]);
 
 pub(crate) fn row_bins(name: &'static str) -> Kernel {
     let info: KernelInfo = KernelInfo::new(name, "up to a block for each row, by its length, in one launch");
-    Kernel::new(info.with_parameter(DEPTH).with_parameter(WARPS), prepare, prepare)
+    Kernel::new(info.with_parameter(DEPTH).with_parameter(WARPS), prepare_adjacent, prepare_adjacent)
+}
+
+pub(crate) fn strided(name: &'static str) -> Kernel {
+    let info: KernelInfo = KernelInfo::new(name, "row bins that read a column-major X without a copy")
+        .with_family("gpu-row-bins");
+    Kernel::new(info.with_parameter(DEPTH).with_parameter(COLUMNS), prepare_strided, prepare_strided)
 }
 
 /// `Bin` of `row_bins.cu`.
@@ -39,17 +47,34 @@ struct Job<T: DeviceScalar> {
     rows: DevicePointer<[u32; 3]>,
     bins: [Bin; RowBins::BINS],
     lane_bits: u32,
+    x_column_step: u32,
+}
+
+/// How the lanes read X.
+enum Reading<T: DeviceScalar> {
+    Adjacent(Panels, RowMajorX<T>),
+    Strided(Panel),
 }
 
 struct Binned<T: DeviceScalar> {
     rows: DeviceBuffer<[u32; 3]>,
     starts: [u32; RowBins::BINS + 1],
-    panels: Panels,
+    reading: Reading<T>,
     threads: usize,
-    x: RowMajorX<T>,
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare_adjacent<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+    let panels: Panels = Panels::new(setup, &IMAGE, &format!("row_bins_{}", T::PRECISION))?;
+    prepare(setup, Reading::Adjacent(panels, RowMajorX::new(setup)?))
+}
+
+fn prepare_strided<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+    let columns: usize = setup.info.setting(&COLUMNS).unwrap_or(if setup.problem.k() > 4 { 8 } else { 4 });
+    let name: String = format!("strided_{}_{columns}", T::PRECISION);
+    prepare(setup, Reading::Strided(Panel::new(setup, &IMAGE, &name, 1, columns)?))
+}
+
+fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, reading: Reading<T>) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
@@ -59,16 +84,20 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     Ok(Box::new(Binned {
         rows: executor.upload(&rows)?,
         starts,
-        panels: Panels::new(setup, &IMAGE, &format!("row_bins_{}", T::PRECISION))?,
+        reading,
         threads: info.setting(&WARPS).unwrap_or(8) * WARP,
-        x: RowMajorX::new(setup)?,
     }))
 }
 
 impl<T: DeviceScalar> Algorithm<T> for Binned<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
-        let product: Product<T> = Product::new(&call, self.x.of(call.x)?);
-        let panel: &Panel = self.panels.suited_to(&product);
+        let (product, panel): (Product<T>, &Panel) = match &mut self.reading {
+            Reading::Adjacent(panels, x) => {
+                let product: Product<T> = Product::new(&call, x.of(call.x)?);
+                (product, panels.suited_to(&product))
+            }
+            Reading::Strided(panel) => (Product::new(&call, call.x), panel),
+        };
         let mut blocks: u32 = 0;
         let bins: [Bin; RowBins::BINS] = array::from_fn(|bin| {
             let team: usize = (RowBins::shares(bin) * panel.lanes).min(self.threads);
@@ -77,8 +106,13 @@ impl<T: DeviceScalar> Algorithm<T> for Binned<T> {
             blocks += (end_row - first_row).div_ceil((self.threads / team) as u32);
             Bin { first_block, first_row, end_row, team_bits: team.ilog2() }
         });
-        let job: Job<T> =
-            Job { product, rows: self.rows.as_device_ptr(), bins, lane_bits: panel.lanes.ilog2() };
+        let job: Job<T> = Job {
+            product,
+            rows: self.rows.as_device_ptr(),
+            bins,
+            lane_bits: panel.lanes.ilog2(),
+            x_column_step: call.x.shape().column_step() as u32,
+        };
         // SAFETY: the rows are those of the matrix, and the function suits the operands that the plan checked.
         unsafe { panel.function.launch((blocks as usize, panel.count), self.threads, &job) }
     }
@@ -88,6 +122,9 @@ impl<T: DeviceScalar> Algorithm<T> for Binned<T> {
     }
 
     fn bytes(&self) -> usize {
-        bytes_of(&self.rows) + self.x.bytes()
+        match &self.reading {
+            Reading::Adjacent(_, x) => bytes_of(&self.rows) + x.bytes(),
+            Reading::Strided(_) => bytes_of(&self.rows),
+        }
     }
 }

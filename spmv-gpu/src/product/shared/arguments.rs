@@ -24,7 +24,7 @@ pub(crate) struct Product<T: DeviceScalar> {
 }
 
 impl<T: DeviceScalar> Product<T> {
-    /// The product of `call`, reading `x`, whose rows are contiguous, in place of the call's own.
+    /// The product of `call`, reading `x` in place of the call's own.
     pub(crate) fn new(call: &Call<'_, T>, x: DeviceView<'_, T>) -> Self {
         let (matrix, y_shape) = (call.matrix, call.y.shape());
         let base = matrix.first_offset() as usize;

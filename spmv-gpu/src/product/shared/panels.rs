@@ -20,6 +20,23 @@ pub(crate) struct Panel {
     pub(crate) count: usize,
 }
 
+impl Panel {
+    /// For the function `name`, whose `lanes` take `width` columns each.
+    pub(crate) fn new<T: DeviceScalar>(
+        setup: Setup<'_, T>,
+        image: &Image,
+        name: &str,
+        lanes: usize,
+        width: usize,
+    ) -> Result<Self> {
+        let count: usize = setup.problem.k().div_ceil(lanes * width);
+        if count > MAX_PANELS {
+            return Err(Unsupported::Columns(setup.problem.k()).into());
+        }
+        Ok(Self { function: setup.executor.function(image, name)?, lanes, count })
+    }
+}
+
 /// The two forms of a function that `EACH_WIDTH` makes.
 pub(crate) struct Panels {
     single: Panel,
@@ -50,14 +67,8 @@ impl Panels {
         name: &str,
         lanes_for_width: impl Fn(usize) -> usize,
     ) -> Result<Self> {
-        let k: usize = setup.problem.k();
-        let panel = |form: &str, width: usize| -> Result<Panel> {
-            let lanes: usize = lanes_for_width(width);
-            let count: usize = k.div_ceil(lanes * width);
-            if count > MAX_PANELS {
-                return Err(Unsupported::Columns(k).into());
-            }
-            Ok(Panel { function: setup.executor.function(image, &format!("{name}_{form}"))?, lanes, count })
+        let panel = |form: &str, width: usize| {
+            Panel::new(setup, image, &format!("{name}_{form}"), lanes_for_width(width), width)
         };
         Ok(Self { single: panel("single", 1)?, packed: panel("packed", PACK_BYTES / size_of::<T>())? })
     }

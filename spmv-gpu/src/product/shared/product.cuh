@@ -6,8 +6,8 @@ constexpr unsigned ALL_LANES = 0xffffffffu;
 // The column, row or source of a slot that holds no entry.
 constexpr unsigned PADDING = 0xffffffffu;
 
-// Y = alpha A X + beta Y, with the rows of X contiguous. `columns` and `values` are shifted so that the
-// offsets index them directly, even if those do not start at 0.
+// Y = alpha A X + beta Y. The rows of X are contiguous, unless a kernel takes their step besides. `columns` and
+// `values` are shifted so that the offsets index them directly, even if those do not start at 0.
 template <typename T>
 struct Product {
   const unsigned* offsets;

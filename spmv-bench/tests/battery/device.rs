@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use spmv_core::generate::Generator;
 use spmv_core::product::{Problem, Trial};
-use spmv_core::{Csr, DenseView, DenseViewMut, Error, Layout, Result, VectorOrder};
+use spmv_core::{Csr, DenseShape, DenseView, DenseViewMut, Error, Layout, Result, VectorOrder};
 use spmv_gpu::cust::memory::{DeviceBuffer, DeviceSlice};
 use spmv_gpu::cust::stream::{Stream, StreamFlags};
 use spmv_gpu::product::Plan;
 use spmv_gpu::{DeviceCsr, DeviceScalar, DeviceView, DeviceViewMut, Executor, product};
 
-/// Multiplies on the device, through the plan's permutation if it has one.
 pub(crate) fn apply_from_host<T: DeviceScalar>(
     plan: &mut Plan<'_, T>,
     executor: &Executor,
@@ -20,7 +19,26 @@ pub(crate) fn apply_from_host<T: DeviceScalar>(
     mut y: DenseViewMut<'_, T>,
 ) -> Result<()> {
     let (device_x, mut device_y) = (executor.upload(x.as_slice())?, executor.upload(y.as_mut_slice())?);
-    let (x, y_shape) = (DeviceView::new(&device_x, x.shape())?, y.shape());
+    apply_on_device(
+        plan,
+        executor,
+        alpha,
+        DeviceView::new(&device_x, x.shape())?,
+        beta,
+        (&mut device_y, y.shape()),
+    )?;
+    executor.download(&device_y, y.as_mut_slice())
+}
+
+/// Multiplies through the plan's permutation, if it has one, and waits.
+pub(crate) fn apply_on_device<T: DeviceScalar>(
+    plan: &mut Plan<'_, T>,
+    executor: &Executor,
+    alpha: T,
+    x: DeviceView<'_, T>,
+    beta: T,
+    (y, y_shape): (&mut DeviceBuffer<T>, DenseShape),
+) -> Result<()> {
     let order = plan.info().order();
     assert_eq!(plan.permutation().is_some(), order != VectorOrder::Plain);
     let sorted = |plan: &Plan<'_, T>, vector: DeviceView<'_, T>| {
@@ -30,14 +48,14 @@ pub(crate) fn apply_from_host<T: DeviceScalar>(
     let sorted_x = (order != VectorOrder::Plain).then(|| sorted(plan, x)).transpose()?;
     let x = sorted_x.as_ref().map_or(x, DeviceView::from);
     if order == VectorOrder::Permuted {
-        let mut sorted_y = sorted(plan, DeviceView::new(&device_y, y_shape)?)?;
+        let mut sorted_y = sorted(plan, DeviceView::new(y, y_shape)?)?;
         plan.apply(alpha, x, beta, &mut sorted_y)?;
-        plan.permutation().unwrap().restore(&sorted_y, DeviceViewMut::new(&mut device_y, y_shape)?)?;
-        executor.synchronize()?;
+        plan.permutation().unwrap().restore(&sorted_y, DeviceViewMut::new(y, y_shape)?)?;
+        executor.synchronize()
     } else {
-        plan.apply(alpha, x, beta, DeviceViewMut::new(&mut device_y, y_shape)?)?;
+        plan.apply(alpha, x, beta, DeviceViewMut::new(y, y_shape)?)?;
+        executor.synchronize()
     }
-    executor.download(&device_y, y.as_mut_slice())
 }
 
 /// `elements` on the device, one element past an aligned address.

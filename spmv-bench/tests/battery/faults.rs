@@ -1,19 +1,14 @@
 //! Faults that sparse libraries have shipped, each with its right answer.
 
 use spmv_core::product::Problem;
-use spmv_core::{Csr, DenseShape, DenseView, DenseViewMut, Layout, Unsupported};
+use spmv_core::{Csr, DenseView, DenseViewMut, Unsupported};
 
-use crate::properties::same_bits;
-use crate::subject::{Element, Subject, either_way, with_spmm};
+use crate::subject::{Element, Subject, ours, with_spmm};
 
 const NAN: f64 = f64::NAN;
 
 fn matrix(rows: usize, cols: usize, entries: &[(usize, usize, f64)]) -> Csr<f64> {
     Csr::from_triplets(rows, cols, entries.iter().copied()).unwrap()
-}
-
-fn row_major(rows: usize, k: usize) -> DenseShape {
-    DenseShape::new(rows, k, Layout::RowMajor)
 }
 
 /// Requires `A X = expected` of every variant, in both precisions, twice over a Y that starts as `before`.
@@ -262,70 +257,4 @@ pub(crate) fn runs_of_rows_with_the_same_columns(subjects: &[Subject]) {
 pub(crate) fn symmetric_diagonal_counts_once(subjects: &[Subject]) {
     let a = matrix(2, 2, &[(0, 0, 1.0), (0, 1, 2.0), (1, 0, 2.0), (1, 1, 3.0)]);
     expect(subjects, &a, 1, &[1.0, 1.0], NAN, &[3.0, 5.0]);
-}
-
-/// A reversal of `size` rows, which is symmetric.
-fn reversal(size: usize) -> Csr<f32> {
-    Csr::new(size, size, (0..=size as u32).collect(), (0..size as u32).rev().collect(), vec![2.0; size])
-        .unwrap()
-}
-
-fn ours(subjects: &[Subject]) -> impl Iterator<Item = &Subject> {
-    subjects.iter().filter(|subject| !subject.info().is_rival())
-}
-
-/// Three rows so far apart that the last starts at element 2^31. Untouched zeros take no host memory.
-pub(crate) fn strides_past_32_bits(subjects: &[Subject]) {
-    const STRIDE: usize = 1 << 30;
-    let a = reversal(3);
-    let mut far = vec![0.0f32; 2 * STRIDE + 2];
-    for (subject, k) in ours(subjects).flat_map(|subject| [(subject, 1), (subject, 2)]) {
-        let mut plan = match either_way(subject, a.view(), k) {
-            Err(Unsupported::Columns(2) | Unsupported::Layout) if k == 2 => continue,
-            plan => plan.unwrap(),
-        };
-        let (near_shape, far_shape) = (row_major(3, k), row_major(3, k).with_stride(STRIDE).unwrap());
-        let mut near: Vec<f32> = (0..3 * k).map(|index| (index / k + 1) as f32).collect();
-        (far[0], far[STRIDE], far[2 * STRIDE]) = (f32::NAN, f32::NAN, f32::NAN);
-        plan.apply(
-            1.0,
-            DenseView::new(&near, near_shape).unwrap(),
-            0.0,
-            DenseViewMut::new(&mut far, far_shape).unwrap(),
-        )
-        .unwrap();
-        assert_eq!([far[0], far[STRIDE], far[2 * STRIDE]], [6.0, 4.0, 2.0], "{}", subject.info().id());
-        plan.apply(
-            1.0,
-            DenseView::new(&far, far_shape).unwrap(),
-            0.0,
-            DenseViewMut::new(&mut near, near_shape).unwrap(),
-        )
-        .unwrap();
-        assert_eq!([near[0], near[k], near[2 * k]], [4.0, 8.0, 12.0], "{}", subject.info().id());
-    }
-}
-
-/// X and Y of more than 2^31 elements each, and Y written in full.
-pub(crate) fn operands_past_32_bits(subjects: &[Subject]) {
-    let (size, k) = ((1 << 21) + 8, 1024);
-    let (mut a, shape) = (reversal(size), row_major(size, k));
-    // Not symmetric, or that kernel would hold more copies of Y than fit.
-    a.values_mut()[0] = 3.0;
-    let (mut x, mut y) = (vec![0.0f32; size * k], vec![0.0f32; size * k]);
-    (x[0], x[size * k - 1]) = (1.0, 2.0);
-    let (nans, zeros, mut ran) = (vec![f32::NAN; k], vec![0.0f32; k], 0);
-    for subject in ours(subjects) {
-        let Ok(mut plan) = subject.prepare(a.view(), &Problem::new(k)) else { continue };
-        // Copying and comparing whole rows is quick even without optimisation.
-        y.chunks_mut(k).for_each(|row| row.copy_from_slice(&nans));
-        plan.apply(1.0, DenseView::new(&x, shape).unwrap(), 0.0, DenseViewMut::new(&mut y, shape).unwrap())
-            .unwrap();
-        assert_eq!((y[k - 1], y[(size - 1) * k]), (6.0, 2.0), "{}", subject.info().id());
-        (y[k - 1], y[(size - 1) * k]) = (0.0, 0.0);
-        let is_zero = |row: &[f32]| same_bits(row, &zeros) || row == zeros;
-        assert!(y.chunks(k).all(is_zero), "{}", subject.info().id());
-        ran += 1;
-    }
-    assert!(ran > 0);
 }

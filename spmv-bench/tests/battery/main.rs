@@ -8,6 +8,7 @@ mod contract;
 mod device;
 mod faults;
 mod graph;
+mod huge;
 mod particles;
 mod properties;
 mod real;
@@ -116,8 +117,8 @@ fn particles_in_avx2() {
 #[test]
 #[ignore = "needs 10 GB of memory"]
 fn huge_operands_on_cpu() {
-    faults::strides_past_32_bits(&subject::on_cpu(spmv_cpu::Isa::best()));
-    faults::operands_past_32_bits(&subject::on_cpu(spmv_cpu::Isa::best()));
+    huge::strides_past_32_bits(&subject::on_cpu(spmv_cpu::Isa::best()));
+    huge::operands_past_32_bits(&subject::on_cpu(spmv_cpu::Isa::best()));
 }
 
 #[test]
@@ -130,8 +131,8 @@ fn real_data_on_cpu() {
 #[test]
 #[ignore = "needs a GPU with 20 GB of memory"]
 fn huge_operands_on_gpu() {
-    faults::strides_past_32_bits(&subject::on_gpu());
-    faults::operands_past_32_bits(&subject::on_gpu());
+    huge::strides_past_32_bits(&subject::on_gpu());
+    huge::operands_past_32_bits(&subject::on_gpu());
 }
 
 #[cfg(feature = "cuda")]

@@ -158,6 +158,10 @@ pub(crate) fn either_way<'a, T: Element>(
     }
 }
 
+pub(crate) fn ours(subjects: &[Subject]) -> impl Iterator<Item = &Subject> {
+    subjects.iter().filter(|subject| !subject.info().is_rival())
+}
+
 /// The subjects that take several row-major columns. Asking once spares a GPU thousands of uploads.
 pub(crate) fn with_spmm(subjects: &[Subject]) -> Vec<Subject> {
     let one = Csr::from_triplets(1, 1, [(0, 0, 1.0)]).unwrap();

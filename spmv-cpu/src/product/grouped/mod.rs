@@ -24,6 +24,8 @@ use crate::simd::{Element, dispatch_panels};
 
 /// Whether rows of X are prefetched.
 const PREFETCH: Parameter = Parameter::range("prefetch", 0, 1);
+/// Starting a section costs as much as several short rows, so as many are joined as rows of Y fit into this.
+const JOINED_ROW_BYTES: usize = 1024;
 
 pub(super) fn grouped() -> Kernel {
     let info: KernelInfo = KernelInfo::new(
@@ -85,17 +87,26 @@ impl<T: Element> Algorithm<T> for Grouped<T> {
         let (x, y) = (self.x.of(call.x, executor, self.parts.len()), SharedY::new(&mut call.y));
         let k: usize = y.shape.cols();
         let streams: bool = outgrows_cache::<T>(y.shape.rows(), k);
+        let joined: usize = (JOINED_ROW_BYTES / size_of::<T>() / k.max(1)).max(1);
         executor.for_each(&mut self.parts, |Part { entries, layout, tile, .. }| {
             let values: &[T] = &self.values[entries.clone()];
             let multiply = |bounds: &[Section; 2], output: &Output<T>| {
                 let (x, x_step): (*const T, usize) = (x.as_slice().as_ptr(), x.shape().row_step());
                 // SAFETY: the plan checked X against this matrix, and each output below has the section's rows.
                 unsafe {
-                    dispatch_panels(executor.isa(), Multiply { layout, bounds, values, x, x_step, output }, k)
+                    dispatch_panels(
+                        executor.isa(),
+                        &Multiply { layout, bounds, values, x, x_step, output },
+                        k,
+                    )
                 }
             };
             let direct = |row: usize| Output::new(y.row(row), y.shape.row_step(), k, alpha, beta, streams);
-            for bounds in layout.sections.array_windows::<2>() {
+            let (last, joined): (usize, usize) =
+                (layout.sections.len() - 1, if tile.is_some() { 1 } else { joined });
+            for first in (0..last).step_by(joined) {
+                let bounds: &[Section; 2] =
+                    &[layout.sections[first], layout.sections[last.min(first + joined)]];
                 let (row, rows): (usize, usize) =
                     (bounds[0].row as usize, (bounds[1].row - bounds[0].row) as usize);
                 if let Some(tile) = tile {

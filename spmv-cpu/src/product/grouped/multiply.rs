@@ -9,9 +9,8 @@ use crate::simd::{Panel, PanelRoutine, Vector, prefetch_far};
 /// How many bytes ahead the values are asked for, and half as many ahead the words.
 const LEAD: usize = 4096;
 
-/// It relies on this: `bounds` are a section of `layout` and the next, `values` are the layout's, `x` is valid at
-/// every row that the layout names, and `output` has the section's rows.
-#[derive(Clone, Copy)]
+/// It relies on this: `bounds` are a section of `layout` and a later one, `values` are the layout's, `x` is valid at
+/// every row that the layout names, and `output` has the rows between.
 pub(super) struct Multiply<'a, T> {
     pub(super) layout: &'a Layout,
     pub(super) bounds: &'a [Section; 2],
@@ -21,7 +20,8 @@ pub(super) struct Multiply<'a, T> {
     pub(super) output: &'a Output<T>,
 }
 
-impl<T: Scalar> PanelRoutine<T> for Multiply<'_, T> {
+// By reference: copying it for each section would wait for all of the last one's stores to Y.
+impl<T: Scalar> PanelRoutine<T> for &Multiply<'_, T> {
     const MAX_REGISTERS: usize = 4;
 
     #[inline(always)]

@@ -130,13 +130,18 @@ pub(crate) trait PanelRoutine<T>: Copy {
 pub(crate) unsafe fn dispatch_panels<T: Element, R: PanelRoutine<T>>(isa: Isa, routine: R, k: usize) {
     // SAFETY: the caller's conditions, and a single panel matches its constants.
     unsafe {
-        // A masked load costs two if the whole register would cross a cache line.
+        // A load costs two if the whole register would cross a cache line, even if it is masked.
         #[cfg(target_arch = "x86_64")]
-        if isa == Isa::Avx512 && k <= T::HalfAvx512::LANES {
-            return match k < T::HalfAvx512::LANES {
-                true => T::HalfAvx512::enter(OnePanel::<R, 1, true>(routine, 0, k)),
-                false => T::HalfAvx512::enter(OnePanel::<R, 1, false>(routine, 0, k)),
-            };
+        if isa == Isa::Avx512 {
+            match (k.div_ceil(T::HalfAvx512::LANES), k % T::HalfAvx512::LANES) {
+                (1, 0) => return T::HalfAvx512::enter(OnePanel::<R, 1, false>(routine, 0, k)),
+                (1, _) => return T::HalfAvx512::enter(OnePanel::<R, 1, true>(routine, 0, k)),
+                (3, 0) => return T::HalfAvx512::enter(OnePanel::<R, 3, false>(routine, 0, k)),
+                (5, 0) if R::MAX_WIDE_REGISTERS >= 5 => {
+                    return T::HalfAvx512::enter(OnePanel::<R, 5, false>(routine, 0, k));
+                }
+                _ => {}
+            }
         }
         dispatch(isa, EachPanel { routine, k });
     }

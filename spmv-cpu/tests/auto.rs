@@ -21,8 +21,9 @@ fn the_choice_is_among_those_that_suit_and_its_id_gives_the_same_bits() {
         ("hollow:10:grid2d:50", spmv, &["cpu-packed", "cpu-dcsr"]),
         ("grid2d:50", spmv.with_expected_calls(99), &["cpu-merge-path"]),
         ("grid2d:50", spmv.with_transpose(true), &["cpu-scatter"]),
-        ("random:9000:4", Problem::new(8), &["cpu-merge-path", "cpu-merge-path:lead=0", "cpu-grouped"]),
-        ("grid2d:50", Problem::new(8), &["cpu-merge-path", "cpu-grouped:prefetch=0"]),
+        ("random:9000:4", Problem::new(8), &["cpu-merge-path", "cpu-merge-path:lead=0", "cpu-interleaved"]),
+        ("grid2d:50", Problem::new(8), &["cpu-merge-path", "cpu-interleaved"]),
+        ("grid2d:50", Problem::new(32), &["cpu-merge-path", "cpu-grouped:prefetch=0"]),
         // Its list of misses would take the grouped format past the limit on bytes.
         ("random:70000:8", Problem::new(32), &["cpu-merge-path"]),
     ] {

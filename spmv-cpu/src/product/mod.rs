@@ -3,6 +3,7 @@
 mod auto;
 mod csr;
 mod grouped;
+mod interleaved;
 mod kernel;
 mod mirror;
 mod operands;

@@ -2,7 +2,7 @@
 
 use spmv_core::{Error, KernelInfo, Result};
 
-use super::{Kernel, auto, csr, grouped, packed, rivals, scatter, sell, tiled};
+use super::{Kernel, auto, csr, grouped, interleaved, packed, rivals, scatter, sell, tiled};
 
 /// The kernels of this build.
 pub fn kernels() -> Vec<Kernel> {
@@ -15,6 +15,7 @@ pub fn kernels() -> Vec<Kernel> {
         sell::sell(),
         packed::packed(),
         grouped::grouped(),
+        interleaved::interleaved(),
         tiled::tiled(),
         scatter::scatter(),
         scatter::symmetric(),

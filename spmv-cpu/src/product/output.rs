@@ -48,6 +48,18 @@ impl<T: Scalar> Output<T> {
         }
     }
 
+    /// Asks for as much of `row` as `like` covers, unless it bypasses the cache. The row need not exist.
+    #[inline(always)]
+    pub(super) fn prefetch<V: Vector<Scalar = T>, const REGISTERS: usize, const PARTIAL: bool>(
+        &self,
+        row: usize,
+        like: &Panel<V, REGISTERS, PARTIAL>,
+    ) {
+        if !self.stream {
+            like.prefetch(self.start.wrapping_add(row * self.step));
+        }
+    }
+
     /// The same rows, from `column` on.
     #[inline(always)]
     pub(super) fn at_column(self, column: usize) -> Self {

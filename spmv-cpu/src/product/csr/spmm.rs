@@ -44,6 +44,10 @@ unsafe fn multiply<V: Vector, const REGISTERS: usize, const PARTIAL: bool, const
         for (row, &end) in rows.ends.iter().enumerate() {
             let end = end as usize;
             let (mut sum, mut other) = (zero, zero);
+            // So many stores to lines that miss would hold up the next row.
+            if REGISTERS > 8 {
+                rows.output.prefetch(row + 2, &zero);
+            }
             while entry + 4 <= end {
                 rows.prefetch_matrix(entry);
                 for pair in [entry, entry + 2] {

@@ -58,6 +58,7 @@ impl<T: DeviceScalar> Candidates<T> {
                 ("gpu-row-bins", is_small),
                 ("gpu-row-bins:depth=32,warps=4", is_small),
                 ("gpu-row-bins:warps=16", is_small && longest > 32),
+                ("gpu-row-bins:warps=16,lanes=8", is_small && longest > 256 && problem.k() > 16),
                 ("gpu-tensor:piece=1024,tiles=2", is_small),
                 ("gpu-tensor", true),
                 ("gpu-row-split", is_even),

@@ -17,12 +17,18 @@ const IMAGE: Image = image!("row_bins");
 const DEPTH: Parameter = Parameter::choice("depth", &[4, 8, 16, 32, 64]);
 /// The warps in a block.
 const WARPS: Parameter = Parameter::choice("warps", &[4, 8, 16]);
+/// The most lanes across the columns. With fewer, more of a block's lanes share a long row's entries.
+const LANES: Parameter = Parameter::choice("lanes", &[4, 8, 16, 32]);
 /// The columns that a lane takes of X as it lies.
 const COLUMNS: Parameter = Parameter::choice("columns", &[4, 8]);
 
 pub(crate) fn row_bins(name: &'static str) -> Kernel {
     let info: KernelInfo = KernelInfo::new(name, "up to a block for each row, by its length, in one launch");
-    Kernel::new(info.with_parameter(DEPTH).with_parameter(WARPS), prepare_adjacent, prepare_adjacent)
+    Kernel::new(
+        info.with_parameter(DEPTH).with_parameter(WARPS).with_parameter(LANES),
+        prepare_adjacent,
+        prepare_adjacent,
+    )
 }
 
 pub(crate) fn strided(name: &'static str) -> Kernel {
@@ -64,7 +70,8 @@ struct Binned<T: DeviceScalar> {
 }
 
 fn prepare_adjacent<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
-    let panels: Panels = Panels::new(setup, &IMAGE, &format!("row_bins_{}", T::PRECISION))?;
+    let lanes: usize = setup.info.setting(&LANES).unwrap_or(WARP);
+    let panels: Panels = Panels::of_lanes(setup, &IMAGE, &format!("row_bins_{}", T::PRECISION), lanes)?;
     prepare(setup, Reading::Adjacent(panels, RowMajorX::new(setup)?))
 }
 

@@ -46,8 +46,18 @@ pub(crate) struct Panels {
 impl Panels {
     /// Panels in which each lane has one pack.
     pub(crate) fn new<T: DeviceScalar>(setup: Setup<'_, T>, image: &Image, name: &str) -> Result<Self> {
+        Self::of_lanes(setup, image, name, WARP)
+    }
+
+    /// The same, with at most so many lanes across a panel.
+    pub(crate) fn of_lanes<T: DeviceScalar>(
+        setup: Setup<'_, T>,
+        image: &Image,
+        name: &str,
+        most: usize,
+    ) -> Result<Self> {
         Self::with_lanes(setup, image, name, |width| {
-            setup.problem.k().div_ceil(width).next_power_of_two().min(WARP)
+            setup.problem.k().div_ceil(width).next_power_of_two().min(most)
         })
     }
 

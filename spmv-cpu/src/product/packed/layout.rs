@@ -21,6 +21,8 @@ pub(super) struct Layout {
     /// For each step of a ragged slice.
     pub(super) masks: Vec<u8>,
     pub(super) listed_rows: Vec<[u16; LANES]>,
+    /// The same number for each slice: columns that later ones need.
+    pub(super) prefetches: Vec<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,6 +96,7 @@ impl Layout {
             + size_of_val(&self.far_columns[..])
             + size_of_val(&self.masks[..])
             + size_of_val(&self.listed_rows[..])
+            + size_of_val(&self.prefetches[..])
     }
 
     pub(super) fn shrink_to_fit(&mut self) {

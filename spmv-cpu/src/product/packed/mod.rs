@@ -4,6 +4,7 @@
 mod encode;
 mod fill;
 mod layout;
+mod misses;
 mod multiply;
 mod style;
 
@@ -25,6 +26,8 @@ use crate::simd::{CACHE_LINE, Element, Vector, dispatch};
 
 /// The least mean of entries in a step at which a slice takes windows of x rather than single elements.
 const FILL: Parameter = Parameter::range("fill", 1, LANES);
+/// Whether the lines of x that will miss are prefetched.
+const PREFETCH: Parameter = Parameter::range("prefetch", 0, 1);
 /// The most parts for a thread if each is used for several columns, and so should fit in its cache.
 const MANY_PARTS: usize = 256;
 /// The columns that share each load of values and indices.
@@ -33,7 +36,11 @@ const TOGETHER: usize = 4;
 pub(super) fn packed() -> Kernel {
     let info =
         KernelInfo::new("cpu-packed", "unpadded slices that load x in windows, and share their patterns");
-    Kernel::new(info.with_parameter(FILL).with_parameter(STYLE).with_parameter(PARTS), prepare, prepare)
+    Kernel::new(
+        [FILL, STYLE, PREFETCH, PARTS].into_iter().fold(info, KernelInfo::with_parameter),
+        prepare,
+        prepare,
+    )
 }
 
 struct Packed<T> {
@@ -78,6 +85,10 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         (Isa::Avx2, _) => 6,
         _ => LANES,
     });
+    let prefetches: bool = setup
+        .info
+        .setting(&PREFETCH)
+        .map_or_else(|| outgrows_cache::<T>(setup.matrix.nnz(), 1), |on| on == 1);
     let boundaries: Vec<Boundary> = Partition::MergePath
         .boundaries(setup.matrix, part_count(setup, if k == 1 { 16 } else { MANY_PARTS }));
     let mut slots: Range<usize> = 0..0;
@@ -97,7 +108,10 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     // Before the layouts, because it fails with an error if memory is short.
     let mut packed: Packed<T> = Packed { parts, values: Buffer::zeroed(slots.end)?, style };
     setup.executor.for_each(&mut packed.parts, |part| {
-        part.layout = encode::encode(setup.matrix.into(), part.share, fill)
+        part.layout = encode::encode(setup.matrix.into(), part.share, fill);
+        if prefetches {
+            part.layout.prefetches = misses::prefetches::<T>(&part.layout, setup.matrix.into(), part.share);
+        }
     });
     packed.refresh(setup)?;
     Ok(Box::new(packed))

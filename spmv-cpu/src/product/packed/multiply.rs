@@ -71,7 +71,13 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Routine
             masks: layout.masks.as_ptr(),
             listed_rows: layout.listed_rows.as_ptr(),
         };
-        for slice in &layout.slices {
+        let slots: usize = if STRIDED { 0 } else { layout.prefetches.len() / layout.slices.len().max(1) };
+        for (index, slice) in layout.slices.iter().enumerate() {
+            if slots > 0 {
+                for &column in &layout.prefetches[index * slots..][..slots] {
+                    self.x.iter().for_each(|x| prefetch_far(x.wrapping_add(column as usize)));
+                }
+            }
             for shift in (0..usize::from(slice.repeats)).map(|repeat| repeat * LANES) {
                 // SAFETY: the slices come in the order in which their lists were written.
                 unsafe {

@@ -10,6 +10,8 @@ use crate::simd::CACHE_LINE;
 const LINES_IN_FLIGHT: f64 = 64.0;
 /// Below this share of scattered entries, prefetching costs more than it saves.
 const LEAST_SCATTER: f64 = 0.1;
+/// Longer rows use each row of X so often that a prefetch for every entry costs more than the misses.
+const SHORT_ROW: usize = 12;
 
 #[derive(Clone, Copy)]
 pub(super) struct Hints {
@@ -26,8 +28,14 @@ impl Hints {
         let scatter = if could_prefetch { scattered_share(matrix) } else { 0.0 };
         // Squared, because in a partly local matrix the misses come in bursts, with long gaps to bridge.
         let missing_lines = scatter * scatter * row_bytes.div_ceil(CACHE_LINE) as f64;
-        let x_lead =
-            if scatter < LEAST_SCATTER { 0.0 } else { (LINES_IN_FLIGHT / missing_lines).clamp(8.0, 64.0) };
+        // AMD's prefetchers do not follow masked loads, however regular.
+        let is_masked: bool = k > 1 && row_bytes < CACHE_LINE && row_bytes != CACHE_LINE / 2;
+        let is_unforeseen: bool =
+            is_masked && outgrows_cache::<T>(matrix.cols(), k) && matrix.nnz() < SHORT_ROW * matrix.rows();
+        let x_lead: f64 = match scatter >= LEAST_SCATTER || is_unforeseen {
+            true => (LINES_IN_FLIGHT / missing_lines).clamp(8.0, 64.0),
+            false => 0.0,
+        };
         Self { x_lead: x_lead as usize, stream_y: outgrows_cache::<T>(matrix.rows(), k) }
     }
 }
@@ -66,5 +74,11 @@ mod tests {
         assert_eq!(["grid2d:100", "fem:12", "wheel:9000", "random:100:4", "random:9000:0"].map(lead), [0; 5]);
         assert_eq!(lead("random:9000:8"), 16);
         assert!(lead("mesh:9000") > 16);
+    }
+
+    #[test]
+    fn a_regular_x_is_prefetched_if_it_is_past_the_cache_and_its_loads_are_masked() {
+        let matrix = "wheel:800000".parse::<Generator>().unwrap().generate().unwrap();
+        assert_eq!([1, 2, 3, 4, 6, 8].map(|k| Hints::choose(matrix.view(), k).x_lead), [0, 0, 64, 0, 64, 0]);
     }
 }

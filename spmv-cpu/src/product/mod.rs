@@ -1,6 +1,7 @@
 //! `Y = alpha op(A) X + beta Y` on the CPU, under the contract of [`spmv_core::product`].
 
 mod auto;
+mod cache;
 mod csr;
 mod grouped;
 mod interleaved;

@@ -2,6 +2,7 @@
 
 use spmv_core::{CsrView, Scalar};
 
+use crate::product::cache::CoreCache;
 use crate::product::operands::CORE_CACHE;
 use crate::simd::CACHE_LINE;
 
@@ -17,13 +18,11 @@ pub(super) fn miss_rate<T: Scalar>(matrix: CsrView<'_, T>) -> f64 {
     if matrix.cols() <= LINES * per_line as usize || matrix.nnz() < 2 * STRETCH * STRETCHES {
         return 0.0;
     }
-    let mut cache: Vec<u32> = vec![u32::MAX; LINES];
+    let mut cache: CoreCache = CoreCache::new(CACHE_LINE);
     let mut misses_in = |columns: &[u32]| {
         let misses = columns.iter().map(|column| column / per_line).filter(|&line| {
-            let holds = |line: u32| cache[line as usize % LINES] == line;
-            let is_miss: bool = !holds(line) & !holds(line.saturating_sub(1));
-            cache[line as usize % LINES] = line;
-            is_miss
+            let is_foreseen: bool = cache.holds(line.saturating_sub(1));
+            cache.load(line) & !is_foreseen
         });
         misses.count()
     };

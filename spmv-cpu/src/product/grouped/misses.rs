@@ -1,7 +1,7 @@
 //! Foresees which rows of X will not be in a core's cache, so that only those are prefetched.
 
 use super::layout::Layout;
-use crate::product::operands::CORE_CACHE;
+use crate::product::cache::CoreCache;
 use crate::simd::CACHE_LINE;
 
 /// How much of X is asked for before its use.
@@ -10,7 +10,7 @@ const LEAD_BYTES: usize = 16 << 10;
 /// A direct-mapped cache of rows of X.
 #[derive(Clone)]
 pub(super) struct CacheModel {
-    held: Vec<u32>,
+    cache: CoreCache,
     /// In misses.
     lead: usize,
 }
@@ -18,14 +18,14 @@ pub(super) struct CacheModel {
 impl CacheModel {
     pub(super) fn new(row_bytes: usize) -> Self {
         let row_bytes: usize = row_bytes.clamp(CACHE_LINE, LEAD_BYTES).next_power_of_two();
-        Self { held: vec![u32::MAX; CORE_CACHE / row_bytes], lead: LEAD_BYTES / row_bytes }
+        Self { cache: CoreCache::new(row_bytes), lead: LEAD_BYTES / row_bytes }
     }
 
     /// Lists the misses among a group's `columns`. More than the lead would come too late, and stall it meanwhile.
     pub(super) fn visit(&mut self, columns: &[u32], layout: &mut Layout) {
-        let (before, last_slot): (usize, usize) = (layout.misses.len(), self.held.len() - 1);
+        let before: usize = layout.misses.len();
         for &column in columns {
-            if std::mem::replace(&mut self.held[column as usize & last_slot], column) != column {
+            if self.cache.load(column) {
                 layout.misses.push(column);
             }
         }

@@ -14,16 +14,15 @@ use misses::CacheModel;
 use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Partition, Refresh};
-use spmv_core::{Dense, KernelInfo, Parameter, Result, Unsupported};
+use spmv_core::{Dense, KernelInfo, Result, Unsupported};
 
+use super::cache::PREFETCH;
 use super::operands::{CORE_CACHE, RowMajorX, SharedY, outgrows_cache, tile_for};
 use super::output::Output;
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::simd::{Element, dispatch_panels};
 
-/// Whether rows of X are prefetched.
-const PREFETCH: Parameter = Parameter::range("prefetch", 0, 1);
 /// Starting a section costs as much as several short rows, so as many are joined as rows of Y fit into this.
 const JOINED_ROW_BYTES: usize = 1024;
 

@@ -5,10 +5,9 @@ use std::collections::VecDeque;
 use spmv_core::format::Pattern;
 
 use super::layout::{LANES, Layout, Share, Slice, Source, Target};
-use crate::product::operands::CORE_CACHE;
+use crate::product::cache::CoreCache;
 use crate::simd::CACHE_LINE;
 
-const LINES: usize = CORE_CACHE / CACHE_LINE;
 /// A line is asked for at most this many slices early. Misses come in bursts, at the start of a neighbourhood.
 const LEAD: usize = 128;
 /// More for one slice would stall it.
@@ -37,7 +36,8 @@ pub(super) fn prefetches<T>(layout: &Layout, pattern: Pattern<'_>, share: Share)
 /// Each miss of a direct-mapped cache, as its slice and column. The processor foresees those of repeated slices.
 fn misses<T>(layout: &Layout, pattern: Pattern<'_>, share: Share) -> VecDeque<(usize, u32)> {
     let per_line: u32 = (CACHE_LINE / size_of::<T>()) as u32;
-    let (mut held, mut misses): (Vec<u32>, VecDeque<(usize, u32)>) = (vec![u32::MAX; LINES], VecDeque::new());
+    let (mut cache, mut misses): (CoreCache, VecDeque<(usize, u32)>) =
+        (CoreCache::new(CACHE_LINE), VecDeque::new());
     let mut listed = layout.listed_rows.iter();
     for (index, &Slice { row, rows, source, target, repeats, .. }) in layout.slices.iter().enumerate() {
         let lanes: [u16; LANES] = match target {
@@ -48,8 +48,7 @@ fn misses<T>(layout: &Layout, pattern: Pattern<'_>, share: Share) -> VecDeque<(u
         for &lane in &lanes[..if source == Source::Twins { 1 } else { rows.into() }] {
             for &column in &pattern.columns[share.entries(pattern.offsets, row as usize + usize::from(lane))]
             {
-                let line: u32 = column / per_line;
-                if std::mem::replace(&mut held[line as usize % LINES], line) != line {
+                if cache.load(column / per_line) {
                     misses.push_back((index, column));
                 }
             }

@@ -18,6 +18,7 @@ use spmv_core::product::{Boundary, Partition, Problem, Refresh};
 use spmv_core::{DenseView, KernelInfo, Parameter, Result, Unsupported};
 use style::{FAR, RESIDENT, STAGED, STYLE, style_of};
 
+use super::cache::PREFETCH;
 use super::operands::{SharedY, is_column_major, outgrows_cache};
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
@@ -26,8 +27,6 @@ use crate::simd::{CACHE_LINE, Element, Vector, dispatch};
 
 /// The least mean of entries in a step at which a slice takes windows of x rather than single elements.
 const FILL: Parameter = Parameter::range("fill", 1, LANES);
-/// Whether the lines of x that will miss are prefetched.
-const PREFETCH: Parameter = Parameter::range("prefetch", 0, 1);
 /// The most parts for a thread if each is used for several columns, and so should fit in its cache.
 const MANY_PARTS: usize = 256;
 /// The columns that share each load of values and indices.

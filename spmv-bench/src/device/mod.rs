@@ -4,6 +4,8 @@ mod cpu;
 #[cfg(feature = "cuda")]
 mod gpu;
 #[cfg(feature = "cuda")]
+mod locked;
+#[cfg(feature = "cuda")]
 mod nan;
 mod place;
 
@@ -15,6 +17,7 @@ use spmv_core::{KernelInfo, Result};
 #[cfg(feature = "cuda")]
 pub(crate) use {
     gpu::Gpu,
+    locked::PageLock,
     nan::{fill_with_nan, nans},
 };
 

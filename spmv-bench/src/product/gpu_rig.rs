@@ -10,16 +10,20 @@ use spmv_gpu::{DeviceCsr, DeviceView, DeviceViewMut, Executor, Probe};
 
 use super::apply_in_caller_order;
 use super::rig::{Rig, Values, check};
-use crate::device::{Element, Gpu, fill_with_nan, nans};
+use crate::device::{Element, Gpu, PageLock, fill_with_nan, nans};
 use crate::registry::Kernel;
 use crate::results::{PlanCost, Rejection, Transfers};
 use crate::timing::{Contestants, timed};
 use crate::workload::Admitted;
 
+/// A smaller Y is copied too quickly to repay locking it.
+const LEAST_BYTES_TO_LOCK: usize = 64 << 20;
+
 pub(super) struct GpuRig<'a, T: Element> {
     executor: &'a Executor,
     trial: &'a Trial<'a, T>,
     host_y: &'a mut Dense<T>,
+    host_y_lock: Option<PageLock>,
     /// Read before each call, if calls are cold.
     probe: Option<&'a Probe>,
     plans: Vec<Plan<'static, T>>,
@@ -43,7 +47,32 @@ impl<'a, T: Element> GpuRig<'a, T> {
         let transfers =
             Transfers { matrix_ns: matrix_time.as_nanos() as f64, x_ns: x_time.as_nanos() as f64, y_ns: 0.0 };
         let probe = cold.then(|| gpu.probe()).transpose()?;
-        Ok(Self { executor, trial, host_y, probe, plans: Vec::new(), matrix, x, y, transfers })
+        Ok(Self {
+            executor,
+            trial,
+            host_y,
+            host_y_lock: None,
+            probe,
+            plans: Vec::new(),
+            matrix,
+            x,
+            y,
+            transfers,
+        })
+    }
+
+    /// Only a copy to pageable memory is timed. A large Y is then locked, for the other kernels' checks.
+    fn download_y(&mut self) -> Result<()> {
+        let host_y: &mut [T] = self.host_y.as_mut_slice();
+        let ((), time): ((), Duration) = timed(|| self.executor.download(&self.y, host_y))?;
+        if self.host_y_lock.is_none() {
+            self.transfers.y_ns = time.as_nanos() as f64;
+            if size_of_val(host_y) >= LEAST_BYTES_TO_LOCK {
+                // SAFETY: the rig borrows Y and the executor for as long as it holds the lock.
+                self.host_y_lock = unsafe { PageLock::new(host_y) };
+            }
+        }
+        Ok(())
     }
 }
 
@@ -72,8 +101,7 @@ impl<T: Element> Rig for GpuRig<'_, T> {
         }
         let (x, y) = (DeviceView::new(&self.x, trial.x().shape())?, (&mut *self.y, self.host_y.shape()));
         apply_in_caller_order(plan, executor, trial.alpha(), x, trial.beta(), y)?;
-        let ((), y_time) = timed(|| executor.download(&self.y, self.host_y.as_mut_slice()))?;
-        self.transfers.y_ns = y_time.as_nanos() as f64;
+        self.download_y()?;
         check(trial, values, self.host_y)
     }
 

@@ -123,3 +123,24 @@ fn a_kept_reference_gives_the_same_verdicts() {
         assert_eq!(position(before), (3, 2));
     }
 }
+
+#[test]
+fn a_kept_reference_finds_any_one_wrong_element_in_either_layout() {
+    let matrix = generate::<f64>("dense:4x5");
+    for layout in [Layout::RowMajor, Layout::ColumnMajor] {
+        for mut trial in both_trials(&matrix, &Problem::new(9).with_layouts(layout, layout), 0.0) {
+            trial.keep_reference(usize::MAX).unwrap();
+            let mut y = product(&trial, trial.matrix());
+            assert_eq!(trial.check(y.view()), Ok(()));
+            for (row, column) in (0..4).flat_map(|row| (0..9).map(move |column| (row, column))) {
+                let offset = y.shape().offset(row, column);
+                for error in [1e-9, f64::NAN, f64::INFINITY] {
+                    let right = y.as_slice()[offset];
+                    y.as_mut_slice()[offset] += error;
+                    assert_eq!(position(trial.check(y.view())), (row, column));
+                    y.as_mut_slice()[offset] = right;
+                }
+            }
+        }
+    }
+}

@@ -172,35 +172,86 @@ impl<'a, T: Scalar> Trial<'a, T> {
     /// If `y` is smaller than [`initial_y`](Self::initial_y).
     pub fn check(&self, y: DenseView<'_, T>) -> Result<(), Mismatch> {
         let (operator, k): (CsrView<'_, T>, usize) = (self.operator(), self.problem.k());
+        assert!(
+            y.shape().rows() >= operator.rows() && y.shape().cols() >= k,
+            "Y is smaller than the product"
+        );
         let mismatch = (0..operator.rows()).into_par_iter().find_map_first(|row| {
             let terms = operator.row(row).0.len();
             let compare = |(column, sum): (usize, Sum)| {
-                self.compare(row, column, terms, sum, y.get(row, column).to_f64())
+                let (expected, actual): (Expected, f64) =
+                    (self.expected(self.kept(row, column), terms, sum), y.get(row, column).to_f64());
+                let Expected { value, tolerance, .. } = expected;
+                (!expected.allows(actual)).then_some(Mismatch {
+                    row,
+                    column,
+                    actual,
+                    expected: value,
+                    tolerance,
+                })
             };
-            match &self.sums {
-                Some(sums) => sums[row * k..][..k].iter().copied().enumerate().find_map(compare),
+            match self.sums.as_ref().map(|sums| &sums[row * k..][..k]) {
+                Some(sums) if self.beta == T::ZERO && self.is_plainly_right(y, row, terms, sums) => None,
+                Some(sums) => sums.iter().copied().enumerate().find_map(compare),
                 None => row_sums(operator, row, self.x()).find_map(compare),
             }
         });
         mismatch.map_or(Ok(()), Err)
     }
 
-    fn compare(&self, row: usize, column: usize, terms: usize, sum: Sum, actual: f64) -> Option<Mismatch> {
-        let alpha = self.alpha.to_f64();
-        let kept =
-            if self.beta == T::ZERO { 0.0 } else { self.beta.to_f64() * self.initial(row, column).to_f64() };
-        let expected = alpha * sum.value + kept;
-        let magnitude = alpha.abs() * sum.magnitude + kept.abs();
+    /// Whether a row is finite and right for beta = 0. Its loops have no branches, and so take half the time.
+    fn is_plainly_right(&self, y: DenseView<'_, T>, row: usize, terms: usize, sums: &[Sum]) -> bool {
+        let actuals: &[T] = &y.as_slice()[y.shape().offset(row, 0)..];
+        let all_near = |all: bool, (&sum, actual): (&Sum, &T)| {
+            all & self.expected(0.0, terms, sum).is_near(actual.to_f64())
+        };
+        match y.shape().column_step() {
+            1 => sums.iter().zip(actuals).fold(true, all_near),
+            step => sums.iter().zip(actuals.iter().step_by(step)).fold(true, all_near),
+        }
+    }
+
+    /// What beta leaves of an element of the initial Y.
+    fn kept(&self, row: usize, column: usize) -> f64 {
+        if self.beta == T::ZERO { 0.0 } else { self.beta.to_f64() * self.initial(row, column).to_f64() }
+    }
+
+    #[inline]
+    fn expected(&self, kept: f64, terms: usize, sum: Sum) -> Expected {
+        let alpha: f64 = self.alpha.to_f64();
+        let magnitude: f64 = alpha.abs() * sum.magnitude + kept.abs();
         // The second term allows for products that underflow, or that a library flushes to zero.
-        let rounding = (terms + 4) as f64 * (T::EPSILON * magnitude + T::MIN_POSITIVE);
-        let tolerance = if self.integers.is_some() { 0.0 } else { rounding };
-        let may_overflow = magnitude.max(sum.magnitude) > T::MAX;
-        let agrees = match (expected.is_finite(), actual.is_finite()) {
-            (true, true) => (actual - expected).abs() <= tolerance,
-            (true, false) => may_overflow,
+        let rounding: f64 = (terms + 4) as f64 * (T::EPSILON * magnitude + T::MIN_POSITIVE);
+        Expected {
+            value: alpha * sum.value + kept,
+            tolerance: if self.integers.is_some() { 0.0 } else { rounding },
+            may_overflow: magnitude.max(sum.magnitude) > T::MAX,
+        }
+    }
+}
+
+/// What an element of Y may be.
+#[derive(Clone, Copy)]
+struct Expected {
+    value: f64,
+    tolerance: f64,
+    may_overflow: bool,
+}
+
+impl Expected {
+    /// Never true of an infinity, even if the tolerance is infinite too.
+    #[inline]
+    fn is_near(self, actual: f64) -> bool {
+        let error: f64 = (actual - self.value).abs();
+        (error <= self.tolerance) & (error < f64::INFINITY)
+    }
+
+    fn allows(self, actual: f64) -> bool {
+        match (self.value.is_finite(), actual.is_finite()) {
+            (true, true) => (actual - self.value).abs() <= self.tolerance,
+            (true, false) => self.may_overflow,
             (false, true) => false,
             (false, false) => true,
-        };
-        (!agrees).then_some(Mismatch { row, column, actual, expected, tolerance })
+        }
     }
 }

@@ -52,10 +52,11 @@ impl<T: DeviceScalar> Candidates<T> {
         } else {
             // The first few cut no row, or only a very long one, and so spare a small matrix the second launch.
             &[
-                ("gpu-row-bins-strided", is_strided && (is_small || is_even)),
+                ("gpu-row-bins-strided", is_strided),
                 ("gpu-row-bins-strided:depth=4,columns=4", is_strided && is_small),
                 ("gpu-row-bins-strided:depth=8,columns=4", is_strided && is_small),
                 ("gpu-row-bins", is_small),
+                ("gpu-row-bins:depth=4,lanes=8", is_small),
                 ("gpu-row-bins:depth=32,warps=4", is_small),
                 ("gpu-row-bins:warps=16", is_small && longest > 32),
                 ("gpu-row-bins:warps=16,lanes=8", is_small && longest > 256 && problem.k() > 16),

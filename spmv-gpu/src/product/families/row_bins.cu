@@ -1,10 +1,11 @@
-// Row-split with teams to suit the rows, up to a whole block, so that no row is cut and one launch does all. Each
+// Row-split with teams to suit the rows, up to a whole block, so that only a very long row is cut. Each
 // block takes rows of one bin. The grid's y dimension counts the panels.
 #include "product/shared/pack.cuh"
 
 // As in row_bins.rs.
-constexpr unsigned BINS = 10, MOST_THREADS = 512;
+constexpr unsigned BINS = 10, MOST_THREADS = 512, CARRY = 1u << 31;
 
+// Or a piece of one, whose number is then CARRY plus that of its carry, unless it is the last.
 struct Row {
   unsigned number, start, end;
 };
@@ -18,6 +19,7 @@ template <typename T>
 struct BinnedProduct {
   Product<T> product;
   const Row* rows;
+  T* carries;
   Bin bins[BINS];
   unsigned lane_bits;  // 2^these lanes lie across a panel
   unsigned x_column_step;
@@ -118,7 +120,12 @@ __device__ void multiply(const BinnedProduct<T>& job) {
     __syncthreads();
     for (unsigned other = 1; member < lanes && other < team / WARP; ++other) sums.add(T(1), warp_sums[warp + other][member]);
   }
-  if (row.number != PADDING && member < lanes) lane.finish(row.number, sums);
+  if (row.number == PADDING || member >= lanes) return;
+  if (row.number < CARRY) return lane.finish(row.number, sums);
+  T* const carry = job.carries + size_t{row.number - CARRY} * job.product.k;
+  sums.each([&](T& sum, unsigned i) {
+    if (lane.column + i < job.product.k) carry[lane.column + i] = sum;
+  });
 }
 
 #define BINNED(T, NAME, WIDTH, LANE)                                                                              \

@@ -1,4 +1,4 @@
-//! Rows in bins by length, with a team of lanes to suit each bin, in one launch.
+//! Rows in bins by length, with a team of lanes to suit each bin. Only very long rows need a second launch.
 
 use std::array;
 
@@ -9,7 +9,7 @@ use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
 
 use crate::DeviceScalar;
 use crate::device::{Image, WARP, bytes_of, image};
-use crate::product::shared::{Panel, Panels, Product, RowMajorX};
+use crate::product::shared::{Carries, Panel, Panels, Product, RowMajorX};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
 const IMAGE: Image = image!("row_bins");
@@ -23,7 +23,7 @@ const LANES: Parameter = Parameter::choice("lanes", &[4, 8, 16, 32]);
 const COLUMNS: Parameter = Parameter::choice("columns", &[4, 8]);
 
 pub(crate) fn row_bins(name: &'static str) -> Kernel {
-    let info: KernelInfo = KernelInfo::new(name, "up to a block for each row, by its length, in one launch");
+    let info: KernelInfo = KernelInfo::new(name, "up to a block for each row, by its length");
     Kernel::new(
         info.with_parameter(DEPTH).with_parameter(WARPS).with_parameter(LANES),
         prepare_adjacent,
@@ -51,6 +51,7 @@ struct Bin {
 struct Job<T: DeviceScalar> {
     product: Product<T>,
     rows: DevicePointer<[u32; 3]>,
+    carries: DevicePointer<T>,
     bins: [Bin; RowBins::BINS],
     lane_bits: u32,
     x_column_step: u32,
@@ -65,6 +66,7 @@ enum Reading<T: DeviceScalar> {
 struct Binned<T: DeviceScalar> {
     rows: DeviceBuffer<[u32; 3]>,
     starts: [u32; RowBins::BINS + 1],
+    carries: Carries<T>,
     reading: Reading<T>,
     threads: usize,
 }
@@ -87,10 +89,11 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, reading: Reading<T>) -> Result<
         return Err(Unsupported::Transpose.into());
     }
     let depth: usize = info.setting(&DEPTH).unwrap_or(16);
-    let RowBins { rows, starts } = RowBins::new(RowOffsets(&matrix.host_offsets()?), depth)?;
+    let RowBins { rows, starts, cuts } = RowBins::new(RowOffsets(&matrix.host_offsets()?), depth)?;
     Ok(Box::new(Binned {
         rows: executor.upload(&rows)?,
         starts,
+        carries: Carries::new(setup, rows.len() - matrix.rows(), &cuts)?,
         reading,
         threads: info.setting(&WARPS).unwrap_or(8) * WARP,
     }))
@@ -116,12 +119,17 @@ impl<T: DeviceScalar> Algorithm<T> for Binned<T> {
         let job: Job<T> = Job {
             product,
             rows: self.rows.as_device_ptr(),
+            carries: self.carries.sums(),
             bins,
             lane_bits: panel.lanes.ilog2(),
             x_column_step: call.x.shape().column_step() as u32,
         };
-        // SAFETY: the rows are those of the matrix, and the function suits the operands that the plan checked.
-        unsafe { panel.function.launch((blocks as usize, panel.count), self.threads, &job) }
+        // SAFETY: the rows are those of the matrix, each other piece has a carry, and the function suits the
+        // operands that the plan checked.
+        unsafe {
+            panel.function.launch((blocks as usize, panel.count), self.threads, &job)?;
+            self.carries.add_to(product)
+        }
     }
 
     fn refresh(&mut self, _: Setup<'_, T>) -> Result<Refresh> {
@@ -129,9 +137,10 @@ impl<T: DeviceScalar> Algorithm<T> for Binned<T> {
     }
 
     fn bytes(&self) -> usize {
-        match &self.reading {
-            Reading::Adjacent(_, x) => bytes_of(&self.rows) + x.bytes(),
-            Reading::Strided(_) => bytes_of(&self.rows),
-        }
+        let copy_of_x: usize = match &self.reading {
+            Reading::Adjacent(_, x) => x.bytes(),
+            Reading::Strided(_) => 0,
+        };
+        bytes_of(&self.rows) + self.carries.bytes() + copy_of_x
     }
 }

@@ -14,6 +14,8 @@ const SMALL: usize = 4_000_000;
 const LONG_ROW_SHARE: usize = 4096;
 /// ...or this many.
 const SHORT_ROW: usize = 2048;
+/// A packed slice leaves lanes idle if rows differ, as they do once the longest is this many times the mean.
+const RAGGED: usize = 2;
 /// The mean uses of a column from which counting them is cheap beside packing the matrix.
 const REUSE: usize = 8;
 /// With fewer entries, gathering the hot elements takes longer than they can save.
@@ -34,6 +36,7 @@ impl<T: DeviceScalar> Candidates<T> {
         let is_small: bool = matrix.nnz() < SMALL;
         let longest: usize = RowOffsets(&offsets).longest();
         let is_even: bool = longest <= SHORT_ROW.max(matrix.nnz() / LONG_ROW_SHARE);
+        let is_ragged: bool = longest > RAGGED * matrix.nnz() / matrix.rows();
         let is_strided: bool =
             problem.operand_shapes(matrix.rows(), matrix.cols())?.0.layout() == Layout::ColumnMajor;
         let conditional: &[(&str, bool)] = if problem.k() == 1 {
@@ -44,6 +47,7 @@ impl<T: DeviceScalar> Candidates<T> {
                 ("gpu-packed:batch=3", is_small),
                 ("gpu-packed-bands", useful_bands(setup)? > 1),
                 ("gpu-packed-hot", matrix.nnz() >= LEAST_FOR_HOT.max(REUSE * matrix.cols())),
+                ("gpu-segmented", !is_small && is_ragged),
                 ("gpu-row-bins:depth=4", is_small),
                 ("gpu-long-row", is_small || is_hollow),
                 ("gpu-csr-vector", is_small && is_even),

@@ -68,7 +68,7 @@ impl<'a, T: Element> GpuRig<'a, T> {
         if self.host_y_lock.is_none() {
             self.transfers.y_ns = time.as_nanos() as f64;
             if size_of_val(host_y) >= LEAST_BYTES_TO_LOCK {
-                // SAFETY: the rig borrows Y and the executor for as long as it holds the lock.
+                // SAFETY: the rig borrows Y, and the executor that this thread opened, while it holds the lock.
                 self.host_y_lock = unsafe { PageLock::new(host_y) };
             }
         }

@@ -1,5 +1,6 @@
 //! The one error type of the workspace.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 
 /// A result whose error is [`Error`].
@@ -44,6 +45,12 @@ pub enum Error {
     /// A driver or a vendor's library reported a failure.
     #[error("{0}")]
     Backend(String),
+}
+
+impl From<Infallible> for Error {
+    fn from(never: Infallible) -> Self {
+        match never {}
+    }
 }
 
 /// Why a kernel does not apply. Another kernel may.

@@ -11,6 +11,7 @@
 //! # Ok::<(), spmv_core::Error>(())
 //! ```
 
+pub mod backend;
 mod csr;
 mod dense;
 mod error;
@@ -20,23 +21,30 @@ pub mod format;
 pub mod generate;
 pub mod graph;
 pub mod io;
-mod kernel;
+mod kernel_info;
 mod memory;
+mod operation;
 mod parameter;
 #[cfg(feature = "particles")]
 pub mod particles;
+mod plan;
 pub mod product;
 mod random;
 mod scalar;
 mod statistics;
 
+pub use backend::Backend;
 pub use csr::{Csr, CsrHandle, CsrView};
 pub use dense::{Dense, DenseShape, DenseView, DenseViewMut, Layout};
 pub use error::{Error, Result, Unsupported};
 #[doc(hidden)]
 pub use extent::Extent;
-pub use kernel::{KernelInfo, VectorOrder};
+pub use kernel_info::{KernelInfo, VectorOrder};
+pub use operation::{Operation, Refresh};
 pub use parameter::Parameter;
+#[doc(hidden)]
+pub use plan::{Candidates, Choose};
+pub use plan::{Kernel, Plan, Prepare};
 pub use scalar::{Precision, Scalar};
 /// The version of sprs whose matrices [`Csr`] converts from and to.
 pub use sprs;

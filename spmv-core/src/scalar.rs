@@ -45,7 +45,7 @@ mod sealed {
 /// A real element type: `f32` or `f64`.
 pub trait Scalar:
     sealed::Sealed
-    + Copy
+    + bytemuck::Pod
     + Default
     + Debug
     + Display

@@ -12,6 +12,8 @@
 //! # Ok::<(), spmv_core::Error>(())
 //! ```
 
+mod algorithm;
+mod backend;
 mod executor;
 pub mod graph;
 #[cfg(feature = "particles")]
@@ -22,6 +24,7 @@ mod team;
 mod topology;
 
 pub use executor::Executor;
+pub use product::{plan, plan_for};
 pub use simd::Isa;
 
 #[cfg(doctest)]

@@ -30,8 +30,7 @@ fn the_choice_is_among_those_that_suit_and_its_id_gives_the_same_bits() {
         let matrix = generate(text);
         let trial = Trial::rounded(matrix.view(), &problem, 1.0, 0.0).unwrap();
         let run = |id: &str| {
-            let mut plan =
-                product::kernel(id).unwrap().prepare(&matrix, &problem, &Executor::default()).unwrap();
+            let plan = product::kernel(id).unwrap().prepare(&matrix, &problem, &Executor::default()).unwrap();
             let mut y = trial.initial_y().unwrap();
             plan.apply(1.0, trial.x(), 0.0, &mut y).unwrap();
             assert_eq!(trial.check(y.view()), Ok(()), "{id} on {text}");

@@ -14,7 +14,7 @@ fn a_plan_that_shares_its_matrix_can_be_stored_and_sent() {
     let matrix = Arc::new(Csr::from_triplets(2, 2, [(0, 1, 2.0), (1, 0, 3.0)]).unwrap());
     let plan =
         product::kernel("cpu-row-split").unwrap().prepare(matrix, &Problem::new(1), &Executor::default());
-    let mut solver = Solver(plan.unwrap());
+    let solver = Solver(plan.unwrap());
     let solve = move || {
         let mut y = [1.0; 2];
         solver.0.apply(1.0, &[1.0, 2.0][..], -1.0, &mut y[..]).map(|()| y)
@@ -73,7 +73,7 @@ fn large_scattered_operands(isa: Isa) {
     let executor = Executor::default().with_isa(isa).unwrap();
     for k in [32, 33] {
         let trial = Trial::rounded(matrix.view(), &Problem::new(k), -2.0, 0.0).unwrap();
-        let mut plan =
+        let plan =
             product::kernel("cpu-merge-path").unwrap().prepare(&matrix, trial.problem(), &executor).unwrap();
         let mut y = trial.initial_y().unwrap();
         plan.apply(-2.0, trial.x(), 0.0, &mut y).unwrap();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use spmv_core::io::DenseFormat;
 use spmv_core::product::Problem;
-use spmv_core::{Csr, Dense, DenseShape, Layout};
+use spmv_core::{Csr, Dense, DenseShape, Layout, Operation};
 
 use super::output::Output;
 use crate::registry::{Kernel, Registry};

@@ -37,11 +37,17 @@ impl Keeper for CpuKeeper<'_> {
         let (window, arrived): (&[Edge], &[Edge]) =
             (&edges[step.window.clone()], &edges[step.arrived.clone()]);
         let expired: &[Edge] = &self.schedule.expired[step.expired.clone()];
-        let ((), time) = self.cpu.run(self.kernel.info(), true, || match merges {
-            true => timed(|| graph.merge(arrived, expired)),
-            false => graph.stage(window).and_then(|()| timed(|| graph.rebuild(window))),
+        let call =
+            |graph: &mut Graph| if merges { graph.merge(arrived, expired) } else { graph.rebuild(window) };
+        let ((), time) = self.cpu.run(self.kernel.info(), true, || {
+            if !merges {
+                graph.stage(window)?;
+            }
+            timed(|| match phases {
+                None => call(graph),
+                Some(phases) => graph.phases_of(call).map(|own| phases.extend(own)),
+            })
         })?;
-        phases.into_iter().for_each(|phases| phases.extend(self.graph.phases()));
         Ok(time)
     }
 

@@ -39,7 +39,7 @@ impl Graph for spmv_cpu::graph::Graph {
     fn multiply(&self, x: &[f64]) -> Vec<f64> {
         let (values, mut y) = (vec![1.0; self.columns().len()], x.to_vec());
         let kernel = spmv_cpu::product::kernel("cpu-auto").unwrap();
-        let mut plan = kernel
+        let plan = kernel
             .prepare(self.with_values(&values).unwrap(), &Problem::new(1), &Default::default())
             .unwrap();
         plan.apply(1.0, x, 0.0, &mut y).unwrap();

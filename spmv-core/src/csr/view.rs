@@ -50,6 +50,20 @@ impl<'a, T: Scalar> CsrView<'a, T> {
         Ok(view)
     }
 
+    /// The view of arrays that are known to be valid.
+    ///
+    /// # Safety
+    /// They would pass [`new`](Self::new).
+    #[doc(hidden)]
+    pub unsafe fn new_unchecked(
+        cols: usize,
+        offsets: &'a [u32],
+        columns: &'a [u32],
+        values: &'a [T],
+    ) -> Self {
+        Self { cols, offsets, columns, values }
+    }
+
     fn check_row(&self, row: usize) -> Result<()> {
         let (columns, _) = self.row(row);
         if let Some(&[first, second]) = columns.windows(2).find(|pair| pair[0] >= pair[1]) {

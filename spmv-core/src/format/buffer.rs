@@ -29,6 +29,13 @@ impl<T: Zeroable> Buffer<T> {
     }
 }
 
+/// Takes the elements where they are, on a cache line or not.
+impl<T> From<Vec<T>> for Buffer<T> {
+    fn from(storage: Vec<T>) -> Self {
+        Self { storage, start: 0 }
+    }
+}
+
 impl<T> Deref for Buffer<T> {
     type Target = [T];
 

@@ -7,12 +7,20 @@
 //! - A merge deletes first and then inserts. Deleting an absent edge, or inserting a present one, does nothing.
 //! - An edge with an end at or above the vertex count is an error, which leaves the graph as it was.
 
+mod kernel;
+mod laps;
 mod reference;
 mod stream;
 
+pub use kernel::{Graph, Kernel};
 #[doc(hidden)]
 pub use reference::Reference;
 pub use stream::Stream;
+#[doc(hidden)]
+pub use {
+    kernel::{Algorithm, Start},
+    laps::Laps,
+};
 
 /// An edge as a 64-bit key, with its source in the high half. Keys sort as a CSR's entries do.
 pub type Edge = u64;

@@ -12,11 +12,11 @@ mod bound;
 mod partition;
 mod problem;
 mod reference;
-mod refresh;
 mod verify;
 
 pub use partition::{Boundary, Partition};
 pub use problem::Problem;
 pub use reference::reference;
-pub use refresh::Refresh;
 pub use verify::{Mismatch, Trial};
+
+pub use crate::Refresh;

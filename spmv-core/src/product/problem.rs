@@ -1,7 +1,7 @@
 //! What a plan is prepared for.
 
 use crate::memory::within_limit;
-use crate::{DenseShape, Error, Layout, Result, Unsupported};
+use crate::{DenseShape, Error, Layout, Operation, Result, Unsupported};
 
 /// The product that a plan will compute, apart from the matrix and the operands' contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,21 +82,14 @@ impl Problem {
         let (x_rows, y_rows) = if self.transposed { (rows, cols) } else { (cols, rows) };
         Ok((DenseShape::new(x_rows, self.k, self.x_layout), DenseShape::new(y_rows, self.k, self.y_layout)))
     }
+}
 
-    /// Checks that X and Y suit this problem on a `rows` x `cols` matrix. Any stride does.
-    #[doc(hidden)]
-    pub fn check_operands(&self, rows: usize, cols: usize, x: DenseShape, y: DenseShape) -> Result<()> {
-        let (x_wanted, y_wanted) = self.operand_shapes(rows, cols)?;
-        for (name, given, wanted) in [("X", x, x_wanted), ("Y", y, y_wanted)] {
-            let size = |shape: DenseShape| format!("{} x {}", shape.rows(), shape.cols());
-            if (given.rows(), given.cols()) != (wanted.rows(), wanted.cols()) {
-                return Err(Error::Shape(format!("{name} is {}, and must be {}", size(given), size(wanted))));
-            }
-            if self.k > 1 && given.layout() != wanted.layout() {
-                let (given, wanted) = (given.layout(), wanted.layout());
-                return Err(Error::Shape(format!("{name} is {given:?}, and the plan is for {wanted:?}")));
-            }
-        }
-        Ok(())
+impl Operation for Problem {
+    fn operand_shapes(&self, rows: usize, cols: usize) -> Result<(DenseShape, DenseShape)> {
+        Self::operand_shapes(self, rows, cols)
+    }
+
+    fn on_transposed_copy(&self) -> Option<Self> {
+        self.transposed.then(|| self.with_transpose(false))
     }
 }

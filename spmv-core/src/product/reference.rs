@@ -1,7 +1,7 @@
 //! The serial reference: plain loops, with about twice the precision of `f64`.
 
 use super::Problem;
-use crate::{CsrView, DenseView, DenseViewMut, Result, Scalar};
+use crate::{CsrView, DenseView, DenseViewMut, Operation, Result, Scalar};
 
 /// Computes `Y = alpha op(A) X + beta Y` slowly and accurately, on one thread.
 pub fn reference<'x, 'y, T: Scalar>(

@@ -7,7 +7,7 @@ use spmv_core::Result;
 use spmv_core::format::EdgeKeys;
 use spmv_core::graph::{Edge, ends};
 
-use super::laps::Laps;
+use super::Laps;
 use super::radix::sort_and_join;
 use super::room::{Room, take};
 use crate::Executor;
@@ -65,7 +65,7 @@ impl Sorter {
         let row_bits: u32 = packing.bits().saturating_sub(wanted.ilog2());
         let keys: &mut [u64] = self.keys.resize(lists.iter().map(|list| list.len()).sum())?;
         let sizes: Vec<usize> = deal(lists, packing, row_bits, keys, executor)?;
-        laps.end("deal");
+        laps.end("deal")?;
 
         let per_part: usize = sizes.len().div_ceil(PARTS_PER_THREAD * executor.threads()).max(1);
         let largest = |sizes: &[usize]| sizes.iter().copied().max().unwrap_or(0);
@@ -87,7 +87,7 @@ impl Sorter {
                 *keys = take(keys, kept);
             }
         });
-        laps.end("sort");
+        laps.end("sort")?;
         Ok(buckets)
     }
 }

@@ -3,8 +3,8 @@
 use spmv_core::Result;
 use spmv_core::format::EdgeKeys;
 
+use super::Laps;
 use super::buckets::Bucket;
-use super::laps::Laps;
 use super::pattern::{Pattern, Piece};
 use super::room::take;
 use crate::Executor;
@@ -41,12 +41,12 @@ pub(super) fn write(
     executor.for_each(&mut changes, |changes| changes.locate(packing, offsets, columns));
     let sizes: Vec<(usize, usize)> =
         changes.iter().map(|changes| (changes.growths.len(), changes.entries)).collect();
-    laps.end("locate");
+    laps.end("locate")?;
 
     let mut work: Vec<(&Bucket<'_>, Piece<'_>)> =
         buckets.iter().zip(new.pieces(sizes.into_iter())?).collect();
     executor.for_each(&mut work, |(bucket, piece)| copy(bucket, offsets, columns, piece));
-    laps.end("copy");
+    laps.end("copy")?;
     Ok(())
 }
 

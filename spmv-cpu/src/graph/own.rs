@@ -3,25 +3,25 @@
 use std::mem;
 
 use spmv_core::format::EdgeKeys;
-use spmv_core::graph::Edge;
+use spmv_core::graph::{Algorithm, Edge};
 use spmv_core::{KernelInfo, Result};
 
+use super::Laps;
 use super::buckets::{Bucket, Sorter};
-use super::laps::Laps;
 use super::pattern::Pattern;
-use super::{Algorithm, Kernel, merge, rebuild};
+use super::{Kernel, merge, rebuild};
 use crate::Executor;
 
 pub(super) fn rebuild() -> Kernel {
     let info: KernelInfo =
         KernelInfo::new("cpu-rebuild", "Radix-sorts all edges, in buckets that fit the cache");
-    Kernel { info, merges: false, start }
+    Kernel::new(info, false, start)
 }
 
 pub(super) fn merge() -> Kernel {
     let info: KernelInfo =
         KernelInfo::new("cpu-merge", "Sorts the batch alone, and copies the runs between its edges");
-    Kernel { info, merges: true, start }
+    Kernel::new(info, true, start)
 }
 
 struct Own {
@@ -33,17 +33,18 @@ struct Own {
     next: Option<Pattern>,
 }
 
-fn start(packing: EdgeKeys, executor: &Executor) -> Result<Box<dyn Algorithm>> {
+fn start(_: &KernelInfo, packing: EdgeKeys, executor: &Executor) -> Result<Box<dyn Algorithm<Executor>>> {
     let (sorter, pattern): (Sorter, Pattern) = (Sorter::new(packing)?, Pattern::empty(packing.vertices())?);
     Ok(Box::new(Own { packing, executor: executor.clone(), sorter, pattern, next: None }))
 }
 
-impl Algorithm for Own {
+// SAFETY: edges are checked while they are sorted, and all that can fail comes before the pattern is written.
+unsafe impl Algorithm<Executor> for Own {
     fn rebuild(&mut self, edges: &[Edge], laps: &mut Laps) -> Result<()> {
         let work: usize = edges.len().max(self.packing.vertices() / 8);
         let buckets: Vec<Bucket<'_>> = self.sorter.sort([edges], work, &self.executor, laps)?;
         rebuild::write(&buckets, self.packing, &mut self.pattern, &self.executor)?;
-        laps.end("write");
+        laps.end("write")?;
         Ok(())
     }
 

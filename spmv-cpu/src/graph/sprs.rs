@@ -4,19 +4,19 @@ use std::iter;
 use std::ops::Add;
 
 use spmv_core::format::EdgeKeys;
-use spmv_core::graph::{Edge, ends};
+use spmv_core::graph::{Algorithm, Edge, ends};
 use spmv_core::{KernelInfo, Result};
 use sprs::{CsMatI, TriMatIter};
 
-use super::laps::Laps;
-use super::{Algorithm, Kernel};
+use super::Kernel;
+use super::Laps;
 use crate::Executor;
 
 pub(super) fn rebuild() -> Kernel {
     let info: KernelInfo = KernelInfo::new("sprs-rebuild", "sprs's CSR from triplets")
         .serial()
         .with_departure("allocates in every call");
-    Kernel { info, merges: false, start }
+    Kernel::new(info, false, start)
 }
 
 /// A value of no size, so that sprs moves no more than our kernels do.
@@ -40,12 +40,13 @@ struct Sprs {
     columns: Vec<u32>,
 }
 
-fn start(packing: EdgeKeys, _: &Executor) -> Result<Box<dyn Algorithm>> {
+fn start(_: &KernelInfo, packing: EdgeKeys, _: &Executor) -> Result<Box<dyn Algorithm<Executor>>> {
     let (offsets, columns): (Vec<u32>, Vec<u32>) = (vec![0; packing.vertices() + 1], Vec::new());
     Ok(Box::new(Sprs { packing, triplets: Default::default(), is_staged: false, offsets, columns }))
 }
 
-impl Algorithm for Sprs {
+// SAFETY: edges are checked when they are staged, and sprs gives a valid CSR or leaves the old one.
+unsafe impl Algorithm<Executor> for Sprs {
     fn stage(&mut self, edges: &[Edge]) -> Result<()> {
         if let Some(&stray) = edges.iter().find(|&&edge| !self.packing.has(edge)) {
             return Err(self.packing.stray(stray));

@@ -4,7 +4,7 @@ use std::fmt;
 
 use cust::memory::DeviceSlice;
 use spmv_core::product::{Problem, Refresh};
-use spmv_core::{KernelInfo, Result};
+use spmv_core::{KernelInfo, Operation, Result};
 
 use super::{Algorithm, Call, Kernel, Permutation, Setup};
 use crate::{DeviceCsr, DeviceScalar, DeviceView, DeviceViewMut, Executor};

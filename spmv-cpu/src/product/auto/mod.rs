@@ -1,106 +1,82 @@
-//! Picks a kernel from the matrix's structure and a short trial.
+//! Proposes the kernels that a matrix's structure makes worth trying.
 
-mod candidates;
 mod scatter;
-mod trial;
 
-use std::time::Duration;
+use scatter::miss_rate;
+use spmv_core::format::RowOffsets;
+use spmv_core::{Candidates, DenseShape, KernelInfo, Layout, Result, Scalar, Unsupported};
 
-use candidates::Candidates;
-use spmv_core::product::Refresh;
-use spmv_core::{Error, KernelInfo, Result, Scalar};
-use trial::Trial;
-
-use super::{Algorithm, Call, Kernel, Setup, kernel};
+use super::csr::prefetches_x;
+use super::operands::{is_column_major, outgrows_cache};
+use super::{Kernel, Problem, Setup, kernel};
+use crate::Executor;
 
 /// The most that a format may take, as a multiple of the CSR's bytes.
 const MOST_SIZE: f64 = 1.3;
-/// A challenger's margin. Its first calls are its slowest, as the caches still hold another's matrix.
-const MARGIN: f64 = 1.03;
-/// A challenger that is this many times as fast needs no more calls.
-const CLEAR_WIN: f64 = 1.2;
-/// The most calls of each kernel. The first also fills the caches; after that, a disturbance only adds time.
-const CALLS: usize = 4;
-/// A trial of calls this long spans a shared host's changes of pace, so a challenger that loses it gets a second one.
-const LONG_CALL: Duration = Duration::from_millis(1);
-const REMATCH_CALLS: usize = 2;
+/// A conversion costs about 25 products, and saves about a quarter of each.
+const LEAST_CALLS_TO_TRY: usize = 100;
+/// Below this mean length, what a row costs besides its entries counts: branches, and transposing the operands.
+const SHORT_ROW: usize = 32;
+/// Below this one, rows have too few columns to share.
+const VERY_SHORT_ROW: usize = 12;
+/// A wider row of X takes longer to come from the cache than a branch to resolve; from memory, a quarter of it does.
+const NARROW_ROW_BYTES: usize = 128;
+/// A row of X with more bytes is a stream that the processor may follow unaided.
+const WIDE_ROW_BYTES: usize = 512;
+/// From this many cache misses on x for each entry on, tiles beat slices.
+const SCATTERED: f64 = 0.25;
 
 pub(super) fn auto() -> Kernel {
-    Kernel::new(KernelInfo::new("cpu-auto", "picks one of our kernels for the matrix"), prepare, prepare)
+    Kernel::chooser(KernelInfo::new("cpu-auto", "picks one of our kernels for the matrix"), propose, propose)
 }
 
-struct Chosen<T> {
-    kernel: Kernel,
-    algorithm: Box<dyn Algorithm<T>>,
+fn propose<T: Scalar>(setup: Setup<'_, T>) -> Result<Candidates<Executor, T, Problem>> {
+    let Setup { matrix, problem, .. } = setup;
+    let converts: bool = problem.expected_calls() >= LEAST_CALLS_TO_TRY;
+    let is_hollow: bool = converts && problem.k() == 1 && RowOffsets(matrix.offsets()).is_hollow();
+    let plain: &str = match problem.is_transposed() {
+        true if converts && setup.executor.threads() > 1 => return Err(Unsupported::Transpose.into()),
+        true => "cpu-scatter",
+        false if is_hollow => "cpu-dcsr",
+        false => "cpu-merge-path",
+    };
+    let formats: Vec<&str> = if converts && !problem.is_transposed() { formats(setup) } else { Vec::new() };
+    let (x, _): (DenseShape, DenseShape) = problem.operand_shapes(matrix.rows(), matrix.cols())?;
+    // Every kernel needs its copy of a column-major X.
+    let x_bytes: usize =
+        if x.layout() == Layout::ColumnMajor { x.span().saturating_mul(size_of::<T>()) } else { 0 };
+    let csr_bytes: usize =
+        size_of_val(matrix.offsets()) + size_of_val(matrix.columns()) + size_of_val(matrix.values());
+    Ok(Candidates {
+        kernels: formats.into_iter().rev().chain([plain]).map(kernel).collect::<Result<_>>()?,
+        fallback: kernel(plain)?,
+        most_bytes: x_bytes.saturating_add((MOST_SIZE * csr_bytes as f64) as usize),
+        beta: if is_hollow { T::ONE } else { T::ZERO },
+    })
 }
 
-impl<T: Scalar> Chosen<T> {
-    fn new(id: &str, setup: Setup<'_, T>) -> Result<Self> {
-        let kernel: Kernel = kernel(id)?;
-        Ok(Self { algorithm: kernel.algorithm(setup.matrix, setup.problem, setup.executor)?, kernel })
+/// What may beat the plain kernel, the likeliest last.
+fn formats<T: Scalar>(Setup { matrix, problem, .. }: Setup<'_, T>) -> Vec<&'static str> {
+    let k: usize = problem.k();
+    if k == 1 {
+        return vec![if miss_rate(matrix) >= SCATTERED { "cpu-tiled" } else { "cpu-packed" }];
     }
-}
-
-fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
-    let Candidates { plain, challengers, beta } = Candidates::of(setup);
-    let mut winner: Chosen<T> = Chosen::new(plain, setup)?;
-    if !challengers.is_empty() {
-        match challenge(&mut winner, &challengers, setup, beta) {
-            Ok(()) | Err(Error::OutOfMemory(_)) => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(Box::new(winner))
-}
-
-/// Replaces `winner` by each of `ids` in turn that is as fast, and small enough.
-fn challenge<T: Scalar>(winner: &mut Chosen<T>, ids: &[&str], setup: Setup<'_, T>, beta: T) -> Result<()> {
-    let csr_bytes: usize = size_of_val(setup.matrix.offsets())
-        + size_of_val(setup.matrix.columns())
-        + size_of_val(setup.matrix.values());
-    // The plain plan's bytes are mostly its copy of a column-major X, which all need.
-    let most_bytes: usize = winner.bytes() + (MOST_SIZE * csr_bytes as f64) as usize;
-    let mut trial: Trial<'_, T> = Trial::new(setup, beta)?;
-    let mut known: Option<Duration> = None;
-    for id in ids {
-        let mut challenger: Chosen<T> = match Chosen::new(id, setup) {
-            Ok(challenger) if challenger.bytes() <= most_bytes => challenger,
-            Ok(_) | Err(Error::Unsupported(_)) => continue,
-            Err(error) => return Err(error),
-        };
-        // After the conversion, so that a busy machine has little time to change its pace between the two.
-        let mut to_beat: Duration = known.map_or_else(|| trial.time(winner, CALLS, Duration::ZERO), Ok)?;
-        let mut time: Duration = trial.time(&mut challenger, CALLS, to_beat.div_f64(CLEAR_WIN))?;
-        if time > to_beat.mul_f64(MARGIN) && to_beat > LONG_CALL {
-            to_beat = trial.time(winner, REMATCH_CALLS, Duration::ZERO)?;
-            time = trial.time(&mut challenger, REMATCH_CALLS, to_beat)?;
-        }
-        if time <= to_beat.mul_f64(MARGIN) {
-            (*winner, to_beat) = (challenger, time);
-        }
-        known = Some(to_beat);
-    }
-    Ok(())
-}
-
-impl<T: Scalar> Algorithm<T> for Chosen<T> {
-    fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
-        self.algorithm.apply(call)
-    }
-
-    fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {
-        self.algorithm.refresh(Setup { info: self.kernel.info(), ..setup })
-    }
-
-    fn bytes(&self) -> usize {
-        self.algorithm.bytes()
-    }
-
-    fn padding(&self) -> usize {
-        self.algorithm.padding()
-    }
-
-    fn choice(&self) -> Option<&KernelInfo> {
-        Some(self.kernel.info())
-    }
+    // Whether prefetching from the shared cache pays depends on the processor, and so it does for wide rows.
+    let fits_cache: bool = !outgrows_cache::<T>(matrix.rows().max(matrix.cols()), k);
+    let may_not_pay: bool = fits_cache || k > WIDE_ROW_BYTES / size_of::<T>();
+    let tries_both_leads: bool = may_not_pay && prefetches_x(matrix, k);
+    let row_bytes: usize = k.saturating_mul(size_of::<T>());
+    let interleaves: bool = matrix.nnz() < SHORT_ROW * matrix.rows()
+        && row_bytes <= if fits_cache { NARROW_ROW_BYTES } else { NARROW_ROW_BYTES / 4 };
+    let groups: bool = !(interleaves && fits_cache && matrix.nnz() < VERY_SHORT_ROW * matrix.rows());
+    let packs: bool = is_column_major(problem)
+        && matrix.nnz() < SHORT_ROW * matrix.rows().max(matrix.cols())
+        && miss_rate(matrix) < SCATTERED;
+    let conditional: [(&str, bool); 4] = [
+        ("cpu-merge-path:lead=0", tries_both_leads),
+        (if fits_cache && !tries_both_leads { "cpu-grouped:prefetch=0" } else { "cpu-grouped" }, groups),
+        ("cpu-interleaved", interleaves),
+        ("cpu-packed", packs),
+    ];
+    conditional.iter().filter(|(_, suits)| *suits).map(|(id, _)| *id).collect()
 }

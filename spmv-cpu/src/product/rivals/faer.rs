@@ -9,7 +9,7 @@ use faer::{Accum, MatMut, MatRef, Par, Scale};
 use spmv_core::product::Refresh;
 use spmv_core::{KernelInfo, Result, Scalar};
 
-use super::{OffsetsFromZero, stored};
+use super::OffsetsFromZero;
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
 /// faer's own loop goes column by column, so k calls would add nothing.
@@ -17,11 +17,8 @@ pub(super) fn kernels() -> [Kernel; 2] {
     let info = |name: &'static str, summary: &'static str| KernelInfo::new(name, summary).serial();
     [
         Kernel::new(info("faer-csr", "the faer crate's product"), prepare, prepare),
-        Kernel::new(
-            info("faer-stored", "the faer crate's product by a stored transpose"),
-            |setup| stored::prepare(setup, prepare),
-            |setup| stored::prepare(setup, prepare),
-        ),
+        Kernel::new(info("faer-stored", "the faer crate's product by a stored transpose"), prepare, prepare)
+            .only_on_transposed_copy(),
     ]
 }
 

@@ -5,7 +5,6 @@ mod faer;
 #[cfg(feature = "mkl")]
 pub(super) mod mkl;
 mod sprs;
-mod stored;
 
 use spmv_core::{CsrView, Scalar};
 

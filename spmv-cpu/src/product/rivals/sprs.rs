@@ -7,7 +7,7 @@ use spmv_core::product::{Problem, Refresh};
 use spmv_core::{Dense, DenseShape, Error, KernelInfo, Layout, Result, Scalar};
 use sprs::{CsMatViewI, MulAcc, prod};
 
-use super::{columns, stored};
+use super::columns;
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
 pub(super) fn kernels() -> [Kernel; 4] {
@@ -23,21 +23,15 @@ pub(super) fn kernels() -> [Kernel; 4] {
             |setup| columns::prepare(setup, prepare),
             |setup| columns::prepare(setup, prepare),
         ),
-        Kernel::new(
-            info("sprs-stored", "the sprs crate's product by a stored transpose"),
-            on_transpose,
-            on_transpose,
-        ),
+        Kernel::new(info("sprs-stored", "the sprs crate's product by a stored transpose"), prepare, prepare)
+            .only_on_transposed_copy(),
         Kernel::new(
             info("sprs-stored-columns", "the sprs crate's SpMV by a stored transpose, once for each column"),
-            |setup| columns::prepare(setup, on_transpose),
-            |setup| columns::prepare(setup, on_transpose),
-        ),
+            |setup| columns::prepare(setup, prepare),
+            |setup| columns::prepare(setup, prepare),
+        )
+        .only_on_transposed_copy(),
     ]
-}
-
-fn on_transpose<T: Scalar + MulAcc + LinalgScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
-    stored::prepare(setup, prepare)
 }
 
 struct Sprs(Problem);

@@ -24,11 +24,12 @@ fn main() -> Result {
         return Ok(());
     }
     // A new `.cu` file comes with a line in one of these.
-    for registry in ["src/product/registry.rs", "src/graph/mod.rs"] {
+    for registry in ["src/product/names.rs", "src/graph/names.rs"] {
         println!("cargo::rerun-if-changed={registry}");
     }
     let (toolkit, out): (PathBuf, PathBuf) = (find_toolkit()?, env::var("OUT_DIR")?.into());
     println!("cargo::rustc-env=SPMV_CUDA_RELEASE={}", release_of(&toolkit)?);
+    println!("cargo::rustc-env=SPMV_NVCC={}", toolkit.join("bin/nvcc").display());
     thread::scope(|scope| {
         let shim = scope.spawn(|| link_shim(&toolkit, &out));
         compile_folder(&toolkit, Path::new("src"), &out).and(shim.join().expect("it does not panic"))

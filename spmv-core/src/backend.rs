@@ -1,5 +1,6 @@
 //! What plans, choosers and graphs need of a device. Each backend's `Executor` implements it.
 
+use std::ffi::c_void;
 use std::fmt::Debug;
 use std::ops::DerefMut;
 use std::time::Duration;
@@ -167,6 +168,8 @@ pub trait Backend: Memory {
     type Algorithm<T: Scalar, P: Operation>: ?Sized + Send + 'static;
     /// A point in the device's work.
     type Mark: Send;
+    /// What keeps a plan's calls in order on the device.
+    type Queue: Queue<Self>;
 
     /// Work that is shorter than this is lost in the cost of timing it.
     const CLOCK_GRAIN: Duration;
@@ -174,6 +177,11 @@ pub trait Backend: Memory {
     /// Runs `work`, which prepares or calls a kernel.
     fn enter<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
         work()
+    }
+
+    /// Refuses a matrix that lies where this executor cannot use it.
+    fn check_matrix<T: Scalar>(&self, _matrix: Self::Csr<'_, T>) -> Result<()> {
+        Ok(())
     }
 
     /// Waits until the device has done all that it was given.
@@ -205,4 +213,44 @@ pub trait Backend: Memory {
 
     /// Asks a prepared kernel about itself.
     fn facts<T: Scalar, P: Operation>(algorithm: &Self::Algorithm<T, P>) -> Facts<'_>;
+}
+
+/// Knows where a plan's latest work is. It is dropped before the plan's memory, and waits for that work.
+pub trait Queue<B>: Send {
+    /// For a plan whose kernel has just been prepared on `executor`.
+    fn new(executor: &B, kernel: &KernelInfo) -> Self;
+
+    /// Puts what the executor does from now on after the plan's latest work.
+    fn resume(&mut self) -> Result<()>;
+}
+
+/// For a backend whose calls are done when they return.
+impl<B> Queue<B> for () {
+    fn new(_: &B, _: &KernelInfo) -> Self {}
+
+    fn resume(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A backend whose calls go on streams. Its plans also have [`apply_on`](crate::Plan::apply_on) and
+/// [`permutation`](crate::Plan::permutation).
+pub trait Accelerator: Backend {
+    /// Takes vectors to and from the order that a plan works in.
+    type Permutation<T: Scalar>;
+
+    /// Puts `work` in the order of `stream`, and after the plan's latest work.
+    ///
+    /// # Safety
+    /// The stream is live, and in the executor's context, which has been entered.
+    unsafe fn on_stream(
+        queue: &mut Self::Queue,
+        stream: *mut c_void,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<()>;
+
+    /// The order of a prepared kernel's vectors, unless that is the caller's.
+    fn permutation<T: Scalar, P: Operation>(
+        algorithm: &Self::Algorithm<T, P>,
+    ) -> Option<Self::Permutation<T>>;
 }

@@ -28,7 +28,7 @@ pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
 }
 
 /// The vector of `element(0..len)`. Large ones are filled in parallel, which also spreads page faults.
-pub(crate) fn tabulate<T: Send>(len: usize, element: impl Fn(usize) -> T + Sync + Send) -> Result<Vec<T>> {
+pub fn tabulate<T: Send>(len: usize, element: impl Fn(usize) -> T + Sync + Send) -> Result<Vec<T>> {
     use rayon::prelude::*;
     const GRAIN: usize = 1 << 16;
     let mut vector = with_capacity(len)?;

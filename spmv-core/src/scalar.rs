@@ -16,12 +16,20 @@ pub enum Precision {
     F64,
 }
 
-impl Display for Precision {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
+impl Precision {
+    /// As Rust spells the type.
+    #[doc(hidden)]
+    pub const fn name(self) -> &'static str {
+        match self {
             Self::F32 => "f32",
             Self::F64 => "f64",
-        })
+        }
+    }
+}
+
+impl Display for Precision {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
     }
 }
 

@@ -110,6 +110,7 @@ unsafe impl Memory for Executor {
 impl Backend for Executor {
     type Algorithm<T: Scalar, P: Operation> = dyn Algorithm<T, P>;
     type Mark = Instant;
+    type Queue = ();
 
     const CLOCK_GRAIN: Duration = Duration::from_micros(1);
 

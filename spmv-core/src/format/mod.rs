@@ -1,4 +1,4 @@
-//! Where each format puts a CSR's entries. All of it is plain Rust and depends on the pattern alone, so a
+//! Where the formats that both backends use put a CSR's entries. All of it is plain Rust and depends on the pattern alone, so a
 //! kernel takes new values by copying them to the same places again.
 //!
 //! This module serves the workspace's backends. It is no part of the stable interface.
@@ -7,30 +7,20 @@ mod blocks;
 mod buffer;
 mod compressed;
 mod edge_keys;
-mod groups;
-mod jagged;
-mod long_rows;
 mod offsets;
 mod rearranged;
-mod row_bins;
 mod sliced;
-mod tiles;
 
 pub use blocks::{block_size, check_block_fill};
 pub use buffer::{Buffer, CACHE_LINE};
 pub use compressed::Dcsr;
 pub use edge_keys::{EdgeKeys, count_edges, with_headroom};
-pub use groups::{GroupPiece, Groups};
-pub use jagged::{Jagged, JaggedSlice};
-pub use long_rows::LongRows;
 pub use offsets::{Pattern, RowOffsets};
 pub use rearranged::Rearranged;
-pub use row_bins::RowBins;
-pub use sliced::{Slice, Sliced, hybrid_width};
-pub use tiles::{CutRow, EntryTiles, Segmented};
+pub use sliced::{Slice, Sliced};
 
 use crate::Unsupported;
-pub use crate::memory::{ask_for_huge_pages, with_capacity};
+pub use crate::memory::{ask_for_huge_pages, tabulate, with_capacity};
 
 /// The column, or the source, of a slot that holds no entry. No matrix has that many of either.
 pub const PADDING: u32 = u32::MAX;
@@ -41,7 +31,7 @@ const MOST_SLOTS_PER_ENTRY: usize = 4;
 const FEW_SLOTS: usize = 1 << 20;
 
 /// Refuses a format whose padding would swamp the matrix.
-fn check_padding(slots: usize, nnz: usize) -> Result<(), Unsupported> {
+pub fn check_padding(slots: usize, nnz: usize) -> Result<(), Unsupported> {
     check_slots(slots, nnz, MOST_SLOTS_PER_ENTRY)
 }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Pattern;
 use crate::Result;
-use crate::memory::{tabulate, with_capacity};
+use crate::memory::tabulate;
 
 /// The entries that repay a thread of their own, which reads the whole pattern to place them.
 const BAND_ENTRIES: usize = 1 << 20;
@@ -54,21 +54,6 @@ impl Rearranged {
         }
         bands.into_par_iter().for_each(|band| band.collect(pattern));
         Ok(result)
-    }
-
-    /// Each row without its first `width` entries: the COO part of HYB.
-    pub fn beyond(pattern: Pattern<'_>, width: usize) -> Result<Self> {
-        let tail = |row: usize| pattern.offsets.entries(row).skip(width);
-        let rows: usize = pattern.offsets.rows();
-        let mut offsets: Vec<u32> = with_capacity(rows + 1)?;
-        let mut sources: Vec<u32> = with_capacity((0..rows).map(|row| tail(row).len()).sum())?;
-        offsets.push(0);
-        for row in 0..rows {
-            sources.extend(tail(row).map(|entry| entry as u32));
-            offsets.push(sources.len() as u32);
-        }
-        let columns: Vec<u32> = tabulate(sources.len(), |entry| pattern.columns[sources[entry] as usize])?;
-        Ok(Self { offsets, columns, sources })
     }
 }
 

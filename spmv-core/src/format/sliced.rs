@@ -9,10 +9,6 @@ use super::{RowOffsets, check_padding};
 use crate::Result;
 use crate::memory::{reserve, tabulate};
 
-const WARP: usize = 32;
-/// HYB keeps a step in ELL only if this many rows, and a third of all rows, have an entry there.
-const HYBRID_LEAST_ROWS: usize = 4096;
-
 /// Lanes that take their steps together. Step e of lane q is in slot `(start + e) * height + q`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slice {
@@ -38,24 +34,16 @@ pub struct Sliced {
 }
 
 impl Sliced {
-    /// ELL (Bell and Garland, SC09): one slice of all rows, with the first `width` entries of each.
-    pub fn ell(offsets: RowOffsets<'_>, width: usize) -> Result<Self> {
-        let height: usize = offsets.rows().max(1).next_multiple_of(WARP);
-        check_padding(height * width, offsets.nnz())?;
-        let slice = Slice { start: 0, depth: width as u32, first: 0, lane_bits: 0 };
-        Ok(Self { height, order: None, slices: vec![slice] })
-    }
-
     /// SELL-C-sigma (Kreutzer et al., 2014): slices of `height` rows, sorted within windows of `window`.
     pub fn sell(offsets: RowOffsets<'_>, height: usize, window: usize) -> Result<Self> {
         let order: Option<Vec<u32>> = (window > 1).then(|| longest_first(offsets, window)).transpose()?;
         Self::new(offsets, height, order, usize::MAX)
     }
 
-    /// ELL-WARP (Wong, Kuhl and Darve, 2015): all rows sorted, in groups of 32. A group's rows each get the
-    /// fewest lanes that leave at most `threshold` entries to a lane, up to a warp.
-    pub fn ell_warp(offsets: RowOffsets<'_>, threshold: usize) -> Result<Self> {
-        Self::new(offsets, WARP, Some(longest_first(offsets, usize::MAX)?), threshold)
+    /// Slices of `height` lanes over all rows, longest first. A group's rows each get the fewest lanes that leave at
+    /// most `threshold` entries to a lane, up to a slice.
+    pub fn sorted(offsets: RowOffsets<'_>, height: usize, threshold: usize) -> Result<Self> {
+        Self::new(offsets, height, Some(longest_first(offsets, usize::MAX)?), threshold)
     }
 
     fn new(
@@ -118,13 +106,6 @@ impl Sliced {
             }
         }
     }
-
-    /// The position of each row: the inverse of the order.
-    pub fn positions(&self, rows: usize) -> Result<Vec<u32>> {
-        let mut positions: Vec<u32> = tabulate(rows, |_| 0)?;
-        (0..rows).for_each(|position| positions[self.row(position)] = position as u32);
-        Ok(positions)
-    }
 }
 
 /// The rows, longest first within each window. Equal ones keep their order, and with it their locality.
@@ -134,19 +115,4 @@ fn longest_first(offsets: RowOffsets<'_>, window: usize) -> Result<Vec<u32>> {
         .par_chunks_mut(window)
         .for_each(|rows| rows.par_sort_by_key(|&row| Reverse(offsets.length(row as usize))));
     Ok(order)
-}
-
-/// The width of HYB's ELL part: the least that fewer than a third of the rows, or than 4,096, exceed.
-pub fn hybrid_width(offsets: RowOffsets<'_>) -> usize {
-    let least_rows: usize = offsets.rows().div_ceil(3).max(HYBRID_LEAST_ROWS);
-    // That many rows cannot all be longer than this.
-    let widest: usize = offsets.nnz() / least_rows;
-    let mut counts: Vec<usize> = vec![0; widest + 1];
-    (0..offsets.rows()).for_each(|row| counts[offsets.length(row).min(widest)] += 1);
-    let mut longer: usize = offsets.rows();
-    let is_enough = |count: &usize| {
-        longer -= count;
-        longer < least_rows
-    };
-    counts.iter().position(is_enough).unwrap_or(widest)
 }

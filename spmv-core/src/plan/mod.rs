@@ -3,6 +3,7 @@
 mod chooser;
 mod kernel;
 mod prepared;
+mod streams;
 mod transposed;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,6 +14,7 @@ pub use chooser::{Candidates, Choose};
 pub use kernel::{Kernel, Prepare};
 use prepared::Prepared;
 
+use crate::backend::Queue;
 use crate::{Backend, Error, KernelInfo, Operation, Refresh, Result, Scalar};
 
 /// An operation that is ready to run, made by [`Kernel::prepare`].
@@ -44,15 +46,21 @@ trait Parts<B, T, P>: Send + Sync {
 
 struct State<B: Backend, T: Scalar, P: Operation> {
     // First, so that it is dropped before the arrays that a rival's handle may point into.
-    prepared: Mutex<Prepared<B, T, P>>,
+    turn: Mutex<Turn<B, T, P>>,
     /// Values that replace the matrix's own.
     values: Option<B::Buffer<T>>,
 }
 
+/// What a call has to itself.
+struct Turn<B: Backend, T: Scalar, P: Operation> {
+    queue: B::Queue,
+    prepared: Prepared<B, T, P>,
+}
+
 impl<B: Backend, T: Scalar, P: Operation> State<B, T, P> {
-    fn turn(&self) -> MutexGuard<'_, Prepared<B, T, P>> {
+    fn turn(&self) -> MutexGuard<'_, Turn<B, T, P>> {
         // A call that panicked has left nothing behind but scratch.
-        self.prepared.lock().unwrap_or_else(PoisonError::into_inner)
+        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -71,9 +79,11 @@ impl<B: Backend, T: Scalar, P: Operation> Parts<B, T, P> for WithMatrix<'_, B, T
 impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
     fn new(kernel: &Kernel<B, P>, matrix: B::CsrHandle<'a, T>, problem: &P, executor: &B) -> Result<Self> {
         let start: Instant = Instant::now();
+        executor.check_matrix(B::held(&matrix))?;
         let prepared = executor.enter(|| Prepared::new(kernel, B::held(&matrix), problem, executor))?;
+        let turn: Turn<B, T, P> = Turn { queue: Queue::new(executor, prepared.kernel.info()), prepared };
         let mut plan: Self = Self {
-            parts: Box::new(WithMatrix(State { prepared: Mutex::new(prepared), values: None }, matrix)),
+            parts: Box::new(WithMatrix(State { turn: Mutex::new(turn), values: None }, matrix)),
             info: kernel.info().clone(),
             problem: *problem,
             executor: executor.clone(),
@@ -85,7 +95,7 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
 
     /// Notes which kernel does the work, and how much of `elapsed` was not a rival's own.
     fn settle(&mut self, elapsed: Duration) {
-        let prepared: MutexGuard<'_, Prepared<B, T, P>> = self.parts.get().0.turn();
+        let Turn { prepared, .. } = &*self.parts.get().0.turn();
         let facts = prepared.facts();
         self.uncharged = facts.charged.map_or(Duration::ZERO, |own| elapsed.saturating_sub(own));
         self.info.clone_from(facts.choice.unwrap_or(prepared.kernel.info()));
@@ -113,11 +123,20 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
     }
 
     fn call(&self, alpha: T, x: B::View<'_, T>, beta: T, y: B::ViewMut<'_, T>) -> Result<()> {
-        let ((state, pattern), (x_shape, y_shape)) = (self.parts.get(), B::shapes(&x, &y));
+        let matrix: B::Csr<'_, T> = self.matrix_for(&x, &y)?;
+        self.executor.enter(|| {
+            let Turn { queue, prepared } = &mut *self.parts.get().0.turn();
+            queue.resume()?;
+            prepared.apply(matrix, &self.executor, (alpha, x), (beta, y))
+        })
+    }
+
+    /// The matrix with its latest values, if the operands suit it.
+    fn matrix_for(&self, x: &B::View<'_, T>, y: &B::ViewMut<'_, T>) -> Result<B::Csr<'_, T>> {
+        let ((state, pattern), (x_shape, y_shape)) = (self.parts.get(), B::shapes(x, y));
         let (rows, cols): (usize, usize) = B::size(pattern);
         self.problem.check_operands(rows, cols, x_shape, y_shape)?;
-        let matrix = B::with_values(pattern, state.values.as_deref().unwrap_or(B::values(pattern)))?;
-        self.executor.enter(|| state.turn().apply(matrix, &self.executor, (alpha, x), (beta, y)))
+        B::with_values(pattern, state.values.as_deref().unwrap_or(B::values(pattern)))
     }
 
     /// Takes a copy of new values for the same pattern, in storage order, and waits until the device has them. Our
@@ -125,14 +144,15 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
     pub fn set_values(&mut self, values: &B::Slice<T>) -> Result<()> {
         let (start, mut releasing): (Instant, Duration) = (Instant::now(), Duration::ZERO);
         let Self { parts, problem, executor, .. } = self;
-        let (State { prepared, values: own }, pattern) = parts.get_mut();
-        let prepared: &mut Prepared<B, T, P> = prepared.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let (State { turn, values: own }, pattern) = parts.get_mut();
+        let Turn { queue, prepared } = turn.get_mut().unwrap_or_else(PoisonError::into_inner);
         let offered: B::Csr<'_, T> = B::with_values(pattern, values)?;
         let copy = || -> Result<B::Buffer<T>> {
             let mut copy: B::Buffer<T> = executor.filled(B::len(values), 0)?;
             executor.copy(values, &mut *copy).map(|()| copy)
         };
         executor.enter(|| {
+            queue.resume()?;
             match (prepared.refresh(offered, executor)?, &mut *own) {
                 (Refresh::Copied, _) => {}
                 (Refresh::ReadsMatrix, Some(own)) => executor.copy(values, &mut **own)?,
@@ -174,12 +194,12 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
     /// The memory that the plan holds beyond the caller's matrix.
     pub fn bytes(&self) -> usize {
         let state: &State<B, T, P> = self.parts.get().0;
-        state.turn().facts().bytes + state.values.as_deref().map_or(0, B::len) * size_of::<T>()
+        state.turn().prepared.facts().bytes + state.values.as_deref().map_or(0, B::len) * size_of::<T>()
     }
 
     /// The slots of the plan's format that hold no entry.
     pub fn padding(&self) -> usize {
-        self.parts.get().0.turn().facts().padding
+        self.parts.get().0.turn().prepared.facts().padding
     }
 
     /// The part of the last `prepare` or `set_values` that was our bookkeeping around a rival. It is zero for our
@@ -187,12 +207,6 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
     #[doc(hidden)]
     pub fn uncharged(&self) -> Duration {
         self.uncharged
-    }
-
-    /// Asks the prepared kernel what only its backend knows to ask.
-    #[doc(hidden)]
-    pub fn inspect<R>(&self, ask: impl FnOnce(&B::Algorithm<T, P>) -> R) -> R {
-        ask(&self.parts.get().0.turn().algorithm)
     }
 }
 

@@ -1,38 +1,75 @@
 //! A CUDA context with a stream on it, opened here or lent by the caller.
 
+use std::any::Any;
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
-use std::mem::{ManuallyDrop, transmute};
 use std::ptr::null_mut;
-use std::sync::Arc;
+use std::sync::{Mutex, PoisonError};
 
-use cust::stream::Stream;
 use cust::sys::{CUcontext, CUdevice, CUstream};
-use spmv_core::Result;
+use spmv_core::{Error, Result};
 
 use super::driver;
+use super::pool::Pool;
 
+/// `CU_STREAM_PER_THREAD`.
+const STREAM_PER_THREAD: usize = 2;
+
+/// Its fields are released in their order.
 pub(super) struct Context {
-    pub(super) raw: CUcontext,
-    stream: Origin,
+    raw: CUcontext,
+    pub(super) device: CUdevice,
+    pub(super) stream: CUstream,
+    pub(super) pool: Option<Pool>,
+    /// Keeps the stream and the context alive, as far as that is ours to do.
+    _owner: Box<dyn Any + Send + Sync>,
+    pub(super) tag: Tag,
 }
 
-enum Origin {
-    Lent(Arc<Stream>),
-    Opened { stream: ManuallyDrop<Stream>, _primary: Primary },
-}
-
-// SAFETY: the driver lets any thread use a context.
+// SAFETY: the driver lets any thread use a context, a stream and a pool.
 unsafe impl Send for Context {}
-// SAFETY: as above, and the pointer itself is never changed.
+// SAFETY: as above, and the pointers themselves are never changed.
 unsafe impl Sync for Context {}
 
-/// Keeps a device's primary context alive.
-struct Primary(CUdevice);
+/// A number that no other living [`Context`] has. Each slice carries that of its own.
+pub(super) struct Tag(pub(super) u16);
 
-impl Drop for Primary {
+static TAGS: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
+
+impl Tag {
+    fn new() -> Result<Self> {
+        let mut taken = TAGS.lock().unwrap_or_else(PoisonError::into_inner);
+        let free: Option<u16> = (0..=u16::MAX).find(|&tag| taken.insert(tag));
+        free.map(Self).ok_or_else(|| Error::TooLarge("more than 65,536 GPU executors at once".into()))
+    }
+}
+
+impl Drop for Tag {
     fn drop(&mut self) {
-        // SAFETY: this undoes one retention, after the last use of it.
-        let _ = unsafe { driver::cuDevicePrimaryCtxRelease_v2(self.0) };
+        TAGS.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.0);
+    }
+}
+
+/// A retention of a device's primary context, and our stream there once it is made.
+struct Opened {
+    device: CUdevice,
+    stream: CUstream,
+}
+
+// SAFETY: as for `Context`.
+unsafe impl Send for Opened {}
+// SAFETY: as above.
+unsafe impl Sync for Opened {}
+
+impl Drop for Opened {
+    fn drop(&mut self) {
+        // SAFETY: the stream and the retention are ours, and this comes after their last use.
+        unsafe {
+            if !self.stream.is_null() {
+                let _ = driver::cuStreamDestroy_v2(self.stream);
+            }
+            let _ = driver::cuDevicePrimaryCtxRelease_v2(self.device);
+        }
     }
 }
 
@@ -40,35 +77,48 @@ impl Context {
     /// Opens the primary context of GPU `ordinal`, makes it current, and creates a stream.
     pub(super) fn open(ordinal: u32) -> Result<Self> {
         let (mut device, mut raw, mut stream): (CUdevice, CUcontext, CUstream) = (0, null_mut(), null_mut());
+        driver::load()?;
         driver::cuInit(0).check("start")?;
         driver::cuDeviceGet(&mut device, ordinal.cast_signed()).check(&format!("find device {ordinal}"))?;
         driver::cuDevicePrimaryCtxRetain(&mut raw, device).check("open a context")?;
-        let primary = Primary(device);
+        let mut opened = Opened { device, stream };
         // SAFETY: the context has just been retained.
         unsafe { driver::cuCtxSetCurrent(raw) }.check("make the context current")?;
-        // A blocking stream stays in order with cust's own copies, which use the default one.
+        // A blocking stream stays in order with other libraries' plain copies, which use the default one.
         driver::cuStreamCreate(&mut stream, 0).check("create a stream")?;
-        // SAFETY: cust 0.3's `Stream` has the handle as its one field, and `transmute` checks that the sizes agree.
-        let stream: Stream = unsafe { transmute::<CUstream, Stream>(stream) };
-        Ok(Self { raw, stream: Origin::Opened { stream: ManuallyDrop::new(stream), _primary: primary } })
+        opened.stream = stream;
+        // SAFETY: `opened` keeps both alive.
+        unsafe { Self::new(raw, stream, Box::new(opened)) }
     }
 
-    pub(super) fn of_stream(stream: Arc<Stream>) -> Result<Self> {
-        let mut raw: CUcontext = null_mut();
-        // SAFETY: the stream is live.
-        unsafe { driver::cuStreamGetCtx(stream.as_inner(), &mut raw) }.check("find the stream's context")?;
-        Ok(Self { raw, stream: Origin::Lent(stream) })
-    }
-
-    pub(super) fn stream(&self) -> &Stream {
-        match &self.stream {
-            Origin::Lent(stream) => stream,
-            Origin::Opened { stream, .. } => stream,
+    /// # Safety
+    /// The stream and its context outlive the result, by means of `owner` or otherwise.
+    pub(super) unsafe fn of_stream(stream: CUstream, owner: Box<dyn Any + Send + Sync>) -> Result<Self> {
+        if stream.addr() == STREAM_PER_THREAD {
+            return Err(Error::InvalidArgument(
+                "an executor has one stream for all threads; give the per-thread stream to `apply_on`".into(),
+            ));
         }
+        let mut raw: CUcontext = null_mut();
+        driver::load()?;
+        // SAFETY: the stream is live.
+        unsafe { driver::cuStreamGetCtx(stream, &mut raw) }.check("find the stream's context")?;
+        // SAFETY: the caller's condition.
+        unsafe { Self::new(raw, stream, owner) }
+    }
+
+    /// # Safety
+    /// As for [`of_stream`](Self::of_stream).
+    unsafe fn new(raw: CUcontext, stream: CUstream, owner: Box<dyn Any + Send + Sync>) -> Result<Self> {
+        let mut context = Self { raw, device: 0, stream, pool: None, _owner: owner, tag: Tag::new()? };
+        let _current = context.enter()?;
+        driver::cuCtxGetDevice(&mut context.device).check("find the context's device")?;
+        context.pool = Pool::new(context.device)?;
+        Ok(context)
     }
 
     pub(super) fn enter(&self) -> Result<Current> {
-        // SAFETY: the driver checks the handle, and answers a destroyed context with an error.
+        // SAFETY: the context is live.
         unsafe { driver::cuCtxPushCurrent_v2(self.raw) }.check("make the context current")?;
         Ok(Current(PhantomData))
     }
@@ -76,16 +126,16 @@ impl Context {
     pub(super) fn synchronize(&self) -> Result<()> {
         let _current = self.enter()?;
         // SAFETY: the stream is live.
-        unsafe { driver::cuStreamSynchronize(self.stream().as_inner()) }.check("finish the stream's work")
+        unsafe { driver::cuStreamSynchronize(self.stream) }.check("finish the stream's work")
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        if let Origin::Opened { stream, .. } = &self.stream {
-            // SAFETY: the stream is ours, nothing borrows it any more, and cust never drops it.
-            let _ = unsafe { driver::cuStreamDestroy_v2(stream.as_inner()) };
-        }
+        // The stream may still have memory to give back to the pool.
+        let _current = self.enter();
+        let _ = self.synchronize();
+        self.pool = None;
     }
 }
 

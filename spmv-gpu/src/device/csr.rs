@@ -1,77 +1,58 @@
-//! A CSR matrix in device memory.
+//! A CSR matrix in device memory, as a plan holds it.
 
-use std::marker::PhantomData;
 use std::ops::Range;
+use std::ptr;
 use std::sync::Arc;
 
-use cust::memory::{DeviceCopy, DeviceSlice};
-use spmv_core::format::{Pattern, RowOffsets};
-use spmv_core::{CsrView, Error, MAX_SIZE, Result};
+use spmv_core::{Csr, CsrView, Error, MAX_SIZE, Result, Scalar};
 
-use super::{Buffer, DeviceScalar, Executor};
+use super::{DeviceBuffer, DeviceCsrView, DeviceSlice, Executor};
+
+type Arrays<T> = (DeviceBuffer<u32>, DeviceBuffer<u32>, DeviceBuffer<T>);
 
 /// A matrix on the device, in the format of [`CsrView`]. It either shares ownership of its arrays, and is
 /// then `'static`, or borrows the caller's. A clone copies no array.
 #[derive(Clone, Debug)]
-pub struct DeviceCsr<'a, T: DeviceCopy> {
+pub struct DeviceCsr<'a, T> {
     cols: usize,
     first_offset: u32,
-    offsets: Array<u32>,
-    columns: Array<u32>,
-    values: Array<T>,
-    /// After the arrays, so that the context outlives them.
+    // With an owner these live only as long as it does, so they are lent out only for as long as `self` is.
+    offsets: &'a DeviceSlice<u32>,
+    columns: &'a DeviceSlice<u32>,
+    values: &'a DeviceSlice<T>,
+    _owner: Option<Arc<Arrays<T>>>,
     executor: Executor,
-    borrow: PhantomData<&'a T>,
 }
 
-#[derive(Clone, Debug)]
-struct Array<E: DeviceCopy> {
-    elements: DeviceSlice<E>,
-    owner: Option<Arc<Buffer<E>>>,
-}
-
-impl<E: DeviceCopy> Array<E> {
-    fn owned(buffer: Buffer<E>) -> Self {
-        Self { elements: *buffer.as_slice(), owner: Some(Arc::new(buffer)) }
-    }
-
-    fn borrowed(elements: &DeviceSlice<E>) -> Self {
-        Self { elements: *elements, owner: None }
-    }
-
-    fn range(&self, range: Range<usize>) -> Self {
-        assert!(
-            range.start <= range.end && range.end <= self.elements.len(),
-            "a valid CSR's offsets stay within it"
-        );
-        let start = self.elements.as_device_ptr().wrapping_add(range.start);
-        // SAFETY: the range is within the array, which the owner or the matrix's lifetime keeps alive.
-        let elements = unsafe { DeviceSlice::from_raw_parts(start, range.len()) };
-        Self { elements, owner: self.owner.clone() }
-    }
-}
-
-impl<T: DeviceScalar> DeviceCsr<'static, T> {
+impl<T: Scalar> DeviceCsr<'static, T> {
     /// Copies a matrix to the device.
     pub fn upload(executor: &Executor, matrix: CsrView<'_, T>) -> Result<Self> {
+        let arrays: Arrays<T> = (
+            executor.upload(matrix.offsets())?,
+            executor.upload(matrix.columns())?,
+            executor.upload(matrix.values())?,
+        );
+        // SAFETY: a slice is device memory, which does not move with its buffer, and the owner keeps it unchanged.
+        let (offsets, columns, values) = unsafe {
+            (&*ptr::from_ref(&*arrays.0), &*ptr::from_ref(&*arrays.1), &*ptr::from_ref(&*arrays.2))
+        };
         Ok(Self {
             cols: matrix.cols(),
             first_offset: matrix.offsets()[0],
-            offsets: Array::owned(executor.store(matrix.offsets())?),
-            columns: Array::owned(executor.store(matrix.columns())?),
-            values: Array::owned(executor.store(matrix.values())?),
+            offsets,
+            columns,
+            values,
+            _owner: Some(Arc::new(arrays)),
             executor: executor.clone(),
-            borrow: PhantomData,
         })
     }
 }
 
-impl<'a, T: DeviceScalar> DeviceCsr<'a, T> {
+impl<'a, T: Scalar> DeviceCsr<'a, T> {
     /// Borrows a matrix that is already on the device. Only the arrays' lengths are checked.
     ///
     /// # Safety
-    /// The arrays are in the executor's context and would pass [`CsrView::new`], and `offsets` and
-    /// `columns` do not change during `'a`.
+    /// The arrays would pass [`CsrView::new`].
     pub unsafe fn from_device(
         executor: &Executor,
         cols: usize,
@@ -82,36 +63,24 @@ impl<'a, T: DeviceScalar> DeviceCsr<'a, T> {
         if !(1..=MAX_SIZE + 1).contains(&offsets.len()) || cols > MAX_SIZE {
             return Err(Error::InvalidMatrix(format!("{} offsets and {cols} columns", offsets.len())));
         }
-        // SAFETY: the caller vouches for the arrays, and the first offset is put right below.
-        let matrix = unsafe { Self::borrowing(executor, cols, offsets, columns, values) };
+        let matrix = Self {
+            cols,
+            first_offset: 0,
+            offsets,
+            columns,
+            values,
+            _owner: None,
+            executor: executor.clone(),
+        };
+        matrix.view().check_owner(executor)?;
         let (first_offset, last_offset) = (matrix.offset(0)?, matrix.offset(matrix.rows())?);
         let nnz = last_offset.wrapping_sub(first_offset) as usize;
-        if matrix.columns().len() != nnz || matrix.values().len() != nnz {
+        if columns.len() != nnz || values.len() != nnz {
             return Err(Error::InvalidMatrix(format!(
                 "the offsets span {nnz} entries, and the other arrays do not"
             )));
         }
         Ok(Self { first_offset, ..matrix })
-    }
-
-    /// # Safety
-    /// As for [`from_device`](Self::from_device), and the offsets start at 0.
-    pub(crate) unsafe fn borrowing(
-        executor: &Executor,
-        cols: usize,
-        offsets: &'a DeviceSlice<u32>,
-        columns: &'a DeviceSlice<u32>,
-        values: &'a DeviceSlice<T>,
-    ) -> Self {
-        Self {
-            cols,
-            first_offset: 0,
-            offsets: Array::borrowed(offsets),
-            columns: Array::borrowed(columns),
-            values: Array::borrowed(values),
-            executor: executor.clone(),
-            borrow: PhantomData,
-        }
     }
 
     /// A range of rows as a matrix of its own, without copying. Waits for the stream, to read two offsets.
@@ -123,50 +92,26 @@ impl<'a, T: DeviceScalar> DeviceCsr<'a, T> {
         let entries = (first_offset - self.first_offset) as usize..(last_offset - self.first_offset) as usize;
         Ok(Self {
             first_offset,
-            offsets: self.offsets.range(rows.start..rows.end + 1),
-            columns: self.columns.range(entries.clone()),
-            values: self.values.range(entries),
+            offsets: &self.offsets[rows.start..=rows.end],
+            columns: &self.columns[entries.clone()],
+            values: &self.values[entries],
             ..self.clone()
         })
     }
 
-    /// The same pattern with other values.
-    pub(crate) fn with_values<'b>(&self, values: &'b DeviceSlice<T>) -> Result<DeviceCsr<'b, T>>
-    where
-        'a: 'b,
-    {
-        if values.len() != self.nnz() {
-            return Err(Error::Shape(format!("{} values for {} entries", values.len(), self.nnz())));
-        }
-        Ok(DeviceCsr { values: Array::borrowed(values), ..self.clone() })
-    }
-
-    /// The same pattern with a copy of `values`, which is put on the stream.
-    pub(crate) fn with_copy_of(&self, executor: &Executor, values: &DeviceSlice<T>) -> Result<Self> {
-        let copy: Buffer<T> = executor.allocate(self.nnz())?;
-        executor.copy_on_device(values, &copy)?;
-        Ok(Self { values: Array::owned(copy), ..self.clone() })
-    }
-
-    /// A copy of the offsets on the host, where layouts are planned.
-    pub(crate) fn host_offsets(&self) -> Result<Vec<u32>> {
-        self.executor.to_vec(self.offsets())
-    }
-
-    /// Runs `work` on a copy of the offsets and columns on the host.
-    pub(crate) fn with_host_pattern<R>(&self, work: impl FnOnce(Pattern<'_>) -> Result<R>) -> Result<R> {
-        let (offsets, columns): (Vec<u32>, Vec<u32>) =
-            (self.host_offsets()?, self.executor.to_vec(self.columns())?);
-        work(Pattern { offsets: RowOffsets(&offsets), columns: &columns, cols: self.cols })
-    }
-
     fn offset(&self, row: usize) -> Result<u32> {
-        Ok(self.executor.to_vec(&self.offsets.range(row..row + 1).elements)?[0])
+        Ok(self.executor.to_vec(&self.offsets[row..=row])?[0])
+    }
+
+    /// The matrix, borrowed.
+    pub fn view(&self) -> DeviceCsrView<'_, T> {
+        let &Self { cols, first_offset, offsets, columns, values, ref executor, .. } = self;
+        DeviceCsrView { cols, first_offset, offsets, columns, values, executor }
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.offsets().len() - 1
+        self.view().rows()
     }
 
     /// The number of columns.
@@ -176,7 +121,7 @@ impl<'a, T: DeviceScalar> DeviceCsr<'a, T> {
 
     /// The number of stored entries.
     pub fn nnz(&self) -> usize {
-        self.values().len()
+        self.values.len()
     }
 
     /// The value of the first offset, which need not be 0.
@@ -184,22 +129,73 @@ impl<'a, T: DeviceScalar> DeviceCsr<'a, T> {
         self.first_offset
     }
 
-    /// The row offsets, to read only.
+    /// The row offsets.
     pub fn offsets(&self) -> &DeviceSlice<u32> {
-        &self.offsets.elements
+        self.offsets
     }
 
-    /// The column of each entry, to read only.
+    /// The column of each entry.
     pub fn columns(&self) -> &DeviceSlice<u32> {
-        &self.columns.elements
+        self.columns
     }
 
     /// The value of each entry.
     pub fn values(&self) -> &DeviceSlice<T> {
-        &self.values.elements
+        self.values
     }
+}
 
-    pub(crate) fn executor(&self) -> &Executor {
-        &self.executor
+impl<'a, T: Scalar> From<&DeviceCsr<'a, T>> for DeviceCsr<'a, T> {
+    fn from(matrix: &DeviceCsr<'a, T>) -> Self {
+        matrix.clone()
+    }
+}
+
+impl<'a, T: Scalar> From<DeviceCsrView<'a, T>> for DeviceCsr<'a, T> {
+    fn from(view: DeviceCsrView<'a, T>) -> Self {
+        let DeviceCsrView { cols, first_offset, offsets, columns, values, executor } = view;
+        Self { cols, first_offset, offsets, columns, values, _owner: None, executor: executor.clone() }
+    }
+}
+
+impl<'a, T: Scalar> From<&DeviceCsrView<'a, T>> for DeviceCsr<'a, T> {
+    fn from(view: &DeviceCsrView<'a, T>) -> Self {
+        (*view).into()
+    }
+}
+
+/// A matrix on the host or on the device, as [`plan`](crate::plan) takes it.
+pub trait IntoDeviceCsr<'a, T> {
+    /// The matrix itself if it is on the device, and otherwise a copy in the executor's memory.
+    fn into_device(self, executor: &Executor) -> Result<DeviceCsr<'a, T>>;
+}
+
+impl<'a, T: Scalar> IntoDeviceCsr<'a, T> for &Csr<T> {
+    fn into_device(self, executor: &Executor) -> Result<DeviceCsr<'a, T>> {
+        DeviceCsr::upload(executor, self.view())
+    }
+}
+
+impl<'a, T: Scalar> IntoDeviceCsr<'a, T> for CsrView<'_, T> {
+    fn into_device(self, executor: &Executor) -> Result<DeviceCsr<'a, T>> {
+        DeviceCsr::upload(executor, self)
+    }
+}
+
+impl<'a, T: Scalar> IntoDeviceCsr<'a, T> for &DeviceCsr<'a, T> {
+    fn into_device(self, _: &Executor) -> Result<DeviceCsr<'a, T>> {
+        Ok(self.clone())
+    }
+}
+
+impl<'a, T: Scalar> IntoDeviceCsr<'a, T> for DeviceCsr<'a, T> {
+    fn into_device(self, _: &Executor) -> Result<DeviceCsr<'a, T>> {
+        Ok(self)
+    }
+}
+
+impl<'a, T: Scalar> IntoDeviceCsr<'a, T> for DeviceCsrView<'a, T> {
+    fn into_device(self, _: &Executor) -> Result<DeviceCsr<'a, T>> {
+        Ok(self.into())
     }
 }

@@ -1,25 +1,21 @@
 //! Dense operands in device memory. A slice or a buffer converts into one column.
 
-use std::marker::PhantomData;
+use spmv_core::{DenseShape, Result, Scalar};
 
-use cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer, DeviceSlice};
-use spmv_core::{DenseShape, Result};
-
-use super::Buffer;
+use super::{DeviceBuffer, DevicePointer, DeviceSlice};
 
 /// A borrowed dense matrix on the device.
 #[derive(Clone, Copy, Debug)]
-pub struct DeviceView<'a, T: DeviceCopy> {
-    elements: DeviceSlice<T>,
+pub struct DeviceView<'a, T> {
+    elements: &'a DeviceSlice<T>,
     shape: DenseShape,
-    borrow: PhantomData<&'a T>,
 }
 
-impl<'a, T: DeviceCopy> DeviceView<'a, T> {
+impl<'a, T: Scalar> DeviceView<'a, T> {
     /// Views the start of `elements` as `shape`.
     pub fn new(elements: &'a DeviceSlice<T>, shape: DenseShape) -> Result<Self> {
         shape.check_storage(elements.len())?;
-        Ok(Self { shape, ..elements.into() })
+        Ok(Self { elements, shape })
     }
 
     /// The size and arrangement.
@@ -27,67 +23,70 @@ impl<'a, T: DeviceCopy> DeviceView<'a, T> {
         self.shape
     }
 
-    /// The address of the first element.
-    pub fn as_device_ptr(&self) -> DevicePointer<T> {
-        self.elements.as_device_ptr()
+    /// The memory that it views, gaps included.
+    pub fn as_slice(&self) -> &'a DeviceSlice<T> {
+        self.elements
+    }
+
+    pub(crate) fn pointer(&self) -> DevicePointer<T> {
+        self.elements.pointer()
     }
 }
 
 /// A mutably borrowed dense matrix on the device.
 #[derive(Debug)]
-pub struct DeviceViewMut<'a, T: DeviceCopy>(DeviceView<'a, T>);
+pub struct DeviceViewMut<'a, T> {
+    elements: &'a mut DeviceSlice<T>,
+    shape: DenseShape,
+}
 
-impl<'a, T: DeviceCopy> DeviceViewMut<'a, T> {
+impl<'a, T: Scalar> DeviceViewMut<'a, T> {
     /// Views the start of `elements` as `shape`.
     pub fn new(elements: &'a mut DeviceSlice<T>, shape: DenseShape) -> Result<Self> {
-        DeviceView::new(elements, shape).map(Self)
+        shape.check_storage(elements.len())?;
+        Ok(Self { elements, shape })
     }
 
     /// The size and arrangement.
     pub fn shape(&self) -> DenseShape {
-        self.0.shape
+        self.shape
     }
 
-    /// The address of the first element.
-    pub fn as_device_ptr(&self) -> DevicePointer<T> {
-        self.0.as_device_ptr()
+    /// The memory that it views, gaps included.
+    pub fn as_slice(&self) -> &DeviceSlice<T> {
+        self.elements
+    }
+
+    /// The same, to change it.
+    pub fn as_mut_slice(&mut self) -> &mut DeviceSlice<T> {
+        self.elements
+    }
+
+    pub(crate) fn pointer(&self) -> DevicePointer<T> {
+        self.elements.pointer()
     }
 }
 
-impl<'a, T: DeviceCopy> From<&'a DeviceSlice<T>> for DeviceView<'a, T> {
+impl<'a, T: Scalar> From<&'a DeviceSlice<T>> for DeviceView<'a, T> {
     fn from(elements: &'a DeviceSlice<T>) -> Self {
-        Self { elements: *elements, shape: DenseShape::vector(elements.len()), borrow: PhantomData }
+        Self { shape: DenseShape::vector(elements.len()), elements }
     }
 }
 
-impl<'a, T: DeviceCopy> From<&'a DeviceBuffer<T>> for DeviceView<'a, T> {
+impl<'a, T: Scalar> From<&'a DeviceBuffer<T>> for DeviceView<'a, T> {
     fn from(elements: &'a DeviceBuffer<T>) -> Self {
         elements.as_slice().into()
     }
 }
 
-impl<'a, T: DeviceCopy> From<&'a mut DeviceSlice<T>> for DeviceViewMut<'a, T> {
+impl<'a, T: Scalar> From<&'a mut DeviceSlice<T>> for DeviceViewMut<'a, T> {
     fn from(elements: &'a mut DeviceSlice<T>) -> Self {
-        Self((&*elements).into())
+        Self { shape: DenseShape::vector(elements.len()), elements }
     }
 }
 
-impl<'a, T: DeviceCopy> From<&'a mut DeviceBuffer<T>> for DeviceViewMut<'a, T> {
+impl<'a, T: Scalar> From<&'a mut DeviceBuffer<T>> for DeviceViewMut<'a, T> {
     fn from(elements: &'a mut DeviceBuffer<T>) -> Self {
-        Self(elements.as_slice().into())
-    }
-}
-
-#[doc(hidden)]
-impl<'a, T: DeviceCopy> From<&'a Buffer<T>> for DeviceView<'a, T> {
-    fn from(elements: &'a Buffer<T>) -> Self {
-        elements.as_slice().into()
-    }
-}
-
-#[doc(hidden)]
-impl<'a, T: DeviceCopy> From<&'a mut Buffer<T>> for DeviceViewMut<'a, T> {
-    fn from(elements: &'a mut Buffer<T>) -> Self {
-        Self(elements.as_slice().into())
+        (&mut **elements).into()
     }
 }

@@ -1,20 +1,20 @@
 //! A GPU that is ready for our kernels, and what is known of it.
 
+use std::any::Any;
 use std::collections::HashMap;
-use std::ffi::{CStr, c_int};
-use std::fmt;
+use std::ffi::{CStr, c_int, c_void};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::{fmt, ptr};
 
 use cust::stream::Stream;
-use cust::sys::CUdevice;
 use cust::sys::CUdevice_attribute::{self, *};
+use cust::sys::CUstream;
 use spmv_core::{Error, Result};
 
 use super::context::{Context, Current};
 use super::driver;
 use super::module::Module;
 use super::status::TOOLKIT;
-use crate::product::Cusparse;
 
 /// Turing's compute capability, in tenths.
 const LEAST_CAPABILITY: usize = 75;
@@ -27,14 +27,14 @@ pub struct Executor(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     pub(super) modules: Mutex<HashMap<&'static str, Module>>,
-    cusparse: OnceLock<Result<Cusparse, String>>,
+    library: OnceLock<Result<Box<dyn Any + Send + Sync>, String>>,
     /// Last, so that it outlives the rest.
-    context: Context,
+    pub(super) context: Arc<Context>,
 }
 
 impl Executor {
-    /// Opens the primary context of GPU `ordinal`, makes it current, and creates a stream. A machine
-    /// without that GPU gives [`Error::Unavailable`], as do a busy GPU, one before Turing, and too old a driver.
+    /// Opens the primary context of GPU `ordinal`, makes it current, and creates a stream. A machine without that GPU
+    /// or without a driver gives [`Error::Unavailable`], as do a busy GPU, one before Turing, and too old a driver.
     pub fn open(ordinal: u32) -> Result<Self> {
         Context::open(ordinal).and_then(Self::new).map_err(|error| match error {
             Error::OutOfMemory(_) => error,
@@ -42,17 +42,31 @@ impl Executor {
         })
     }
 
-    /// Works on the caller's stream and in its context.
+    /// Works on a stream of cust's, and in its context.
     ///
     /// # Safety
     /// That context outlives the executor, its clones, and all that is made with them.
+    // Inlined, so that only a program that calls it needs cust's link to the driver.
+    #[inline]
     pub unsafe fn from_stream(stream: Arc<Stream>) -> Result<Self> {
-        Self::new(Context::of_stream(stream)?)
+        // SAFETY: the `Arc` keeps the stream alive, and the caller the context.
+        Self::new(unsafe { Context::of_stream(stream.as_inner(), Box::new(stream)) }?)
+    }
+
+    /// Works on another library's `CUstream` or `cudaStream_t`, and in its context. Null is the default stream of the
+    /// current context.
+    ///
+    /// # Safety
+    /// The stream and its context outlive the executor, its clones, and all that is made with them.
+    pub unsafe fn from_raw_stream(stream: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller's condition.
+        Self::new(unsafe { Context::of_stream(stream.cast(), Box::new(())) }?)
     }
 
     fn new(context: Context) -> Result<Self> {
-        let executor =
-            Self(Arc::new(Shared { modules: Mutex::default(), cusparse: OnceLock::new(), context }));
+        let shared =
+            Shared { modules: Mutex::default(), library: OnceLock::new(), context: Arc::new(context) };
+        let executor = Self(Arc::new(shared));
         let (driver, capability): (String, usize) = (executor.driver_version()?, executor.capability()?);
         // Machine code runs on any driver of the toolkit's major version. One that is too old for the PTX says so.
         let major = |version: &str| version.split('.').next().and_then(|major| major.parse::<u32>().ok());
@@ -71,9 +85,16 @@ impl Executor {
         Ok(executor)
     }
 
-    /// The stream that all work goes to.
+    /// The stream that all work goes to, as cust takes it.
     pub fn stream(&self) -> &Stream {
-        self.0.context.stream()
+        const { assert!(size_of::<Stream>() == size_of::<CUstream>()) };
+        // SAFETY: cust 0.3's `Stream` has the handle as its one field.
+        unsafe { &*ptr::from_ref(&self.0.context.stream).cast() }
+    }
+
+    /// The same stream as a `CUstream` or `cudaStream_t`, for any other library.
+    pub fn raw_stream(&self) -> *mut c_void {
+        self.0.context.stream.cast()
     }
 
     /// Waits for the stream, and reports any failure of the work on it.
@@ -85,7 +106,7 @@ impl Executor {
     pub fn device_name(&self) -> Result<String> {
         let mut name: [u8; 256] = [0; 256];
         // SAFETY: the array has that much room, and one more byte that stays 0.
-        unsafe { driver::cuDeviceGetName(name.as_mut_ptr(), 255, self.device()?) }
+        unsafe { driver::cuDeviceGetName(name.as_mut_ptr(), 255, self.0.context.device) }
             .check("name the device")?;
         Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
     }
@@ -98,21 +119,13 @@ impl Executor {
         Ok(format!("{}.{}", version / 1000, version % 1000 / 10))
     }
 
-    /// cuSPARSE's version, as `12.6.3`. Opens the library if need be.
-    #[doc(hidden)]
-    pub fn cusparse_version(&self) -> Result<String> {
-        Ok(self.cusparse()?.version.to_string())
-    }
-
-    pub(crate) fn cusparse(&self) -> Result<&Cusparse> {
+    /// The handle of a vendor's library on this stream, which `open` makes the first time, with the context current.
+    pub(crate) fn library<L: Any + Send + Sync>(&self, open: impl FnOnce() -> Result<L>) -> Result<&L> {
         let _current = self.enter()?;
-        let opened = self.0.cusparse.get_or_init(|| Cusparse::open(self).map_err(|error| error.to_string()));
-        opened.as_ref().map_err(|reason| Error::Unavailable(reason.clone()))
-    }
-
-    fn device(&self) -> Result<CUdevice> {
-        let (_current, mut device): (Current, CUdevice) = (self.enter()?, 0);
-        driver::cuCtxGetDevice(&mut device).check("find the context's device").map(|()| device)
+        match self.0.library.get_or_init(|| Ok(Box::new(open().map_err(|error| error.to_string())?))) {
+            Ok(library) => Ok(library.downcast_ref().expect("there is one such library")),
+            Err(reason) => Err(Error::Unavailable(reason.clone())),
+        }
     }
 
     /// The compute capability in tenths: 90 for Hopper.
@@ -137,12 +150,9 @@ impl Executor {
 
     fn attribute(&self, attribute: CUdevice_attribute) -> Result<usize> {
         let mut value: c_int = 0;
-        driver::cuDeviceGetAttribute(&mut value, attribute, self.device()?).check("describe the device")?;
+        driver::cuDeviceGetAttribute(&mut value, attribute, self.0.context.device)
+            .check("describe the device")?;
         Ok(value as usize)
-    }
-
-    pub(crate) fn shares_context(&self, other: &Self) -> bool {
-        self.0.context.raw == other.0.context.raw
     }
 
     /// Makes the context current until the guard is dropped.
@@ -153,7 +163,7 @@ impl Executor {
 
 impl fmt::Debug for Executor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Executor").field("stream", self.stream()).finish_non_exhaustive()
+        formatter.debug_struct("Executor").field("stream", &self.raw_stream()).finish_non_exhaustive()
     }
 }
 
@@ -162,7 +172,7 @@ impl Drop for Shared {
         // Both are released in the current context, and modules must not be in use.
         let _current = self.context.enter();
         let _ = self.context.synchronize();
-        self.cusparse.take();
+        self.library.take();
         self.modules = Mutex::default();
     }
 }

@@ -9,7 +9,7 @@ use cust::sys;
 use spmv_core::{Error, Result};
 
 use super::module::Module;
-use super::{Executor, Image, driver};
+use super::{Argument, Executor, Image, driver};
 
 /// The threads in a warp.
 pub(crate) const WARP: usize = 32;
@@ -17,12 +17,16 @@ pub(crate) const WARP: usize = 32;
 /// A kernel function. Its executor keeps its module loaded.
 pub(crate) struct Function {
     raw: sys::CUfunction,
+    file: &'static str,
+    name: Box<str>,
     shared_bytes: u32,
     executor: Executor,
 }
 
 // SAFETY: the driver lets any thread launch a function.
 unsafe impl Send for Function {}
+// SAFETY: as above, and the pointer itself is never changed.
+unsafe impl Sync for Function {}
 
 impl Executor {
     /// Finds a function, and loads its module the first time.
@@ -34,7 +38,7 @@ impl Executor {
             Entry::Vacant(slot) => slot.insert(Module::load(image, self.capability()?)?),
         };
         let raw: sys::CUfunction = module.function(name)?;
-        Ok(Function { raw, shared_bytes: 0, executor: self.clone() })
+        Ok(Function { raw, file: image.name, name: name.into(), shared_bytes: 0, executor: self.clone() })
     }
 }
 
@@ -54,7 +58,12 @@ impl Function {
     ///
     /// # Safety
     /// As for [`launch`](Self::launch).
-    pub(crate) unsafe fn launch_for<A>(&self, total: usize, threads: usize, argument: &A) -> Result<()> {
+    pub(crate) unsafe fn launch_for<A: Argument>(
+        &self,
+        total: usize,
+        threads: usize,
+        argument: &A,
+    ) -> Result<()> {
         // SAFETY: the conditions are the same.
         unsafe { self.launch((total.div_ceil(threads), 1), threads, argument) }
     }
@@ -62,14 +71,14 @@ impl Function {
     /// Puts a launch of `blocks` (x, y) blocks on the stream. An empty grid launches nothing.
     ///
     /// # Safety
-    /// `A` has the layout of the function's one parameter, and the memory that the function reaches
-    /// through it, with this grid, is valid until the launch has run.
-    pub(crate) unsafe fn launch<A>(
+    /// The memory that the function reaches through its argument, with this grid, is valid until the launch has run.
+    pub(crate) unsafe fn launch<A: Argument>(
         &self,
         blocks: (usize, usize),
         threads: usize,
         argument: &A,
     ) -> Result<()> {
+        assert!(A::is_taken_by(self.file, &self.name), "no `mirror!` gives this argument to {}", self.name);
         if blocks.0 == 0 || blocks.1 == 0 {
             return Ok(());
         }
@@ -78,9 +87,9 @@ impl Function {
         };
         let (x, y, threads) = (narrow(blocks.0)?, narrow(blocks.1)?, narrow(threads)?);
         let mut arguments: [*mut c_void; 1] = [std::ptr::from_ref(argument).cast_mut().cast()];
-        let stream = self.executor.stream().as_inner();
+        let stream = self.executor.current_stream();
         let _current = self.executor.enter()?;
-        // SAFETY: the driver copies the argument during the call; the rest is the caller's promise.
+        // SAFETY: the argument has the parameter's layout, and the driver copies it during the call. The rest is the caller's promise.
         unsafe {
             driver::cuLaunchKernel(
                 self.raw,

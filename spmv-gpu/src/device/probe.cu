@@ -2,8 +2,12 @@
 
 constexpr int WORDS_PER_THREAD = 8;
 
-extern "C" __global__ void read_all(uint4* words) {
-  uint4* mine = words + size_t{blockIdx.x} * blockDim.x * WORDS_PER_THREAD + threadIdx.x;
+struct Reading {
+  uint4* words;
+};
+
+extern "C" __global__ void read_all(const Reading job) {
+  uint4* mine = job.words + size_t{blockIdx.x} * blockDim.x * WORDS_PER_THREAD + threadIdx.x;
   unsigned seen = 0;
 #pragma unroll
   for (int i = 0; i < WORDS_PER_THREAD; ++i) {
@@ -14,4 +18,4 @@ extern "C" __global__ void read_all(uint4* words) {
   if (seen == 0) mine->x = 1;
 }
 
-extern "C" __global__ void do_nothing(unsigned) {}
+extern "C" __global__ void do_nothing(const Reading) {}

@@ -4,7 +4,7 @@ use std::fmt;
 
 use spmv_core::Result;
 
-use super::{Buffer, Executor, Function, Image, image};
+use super::{DeviceBuffer, DevicePointer, Executor, Function, Image, image, mirror};
 
 const IMAGE: Image = image!("probe");
 const THREADS: usize = 256;
@@ -12,9 +12,17 @@ const THREADS: usize = 256;
 const WORDS_PER_THREAD: usize = 8;
 const BLOCK_BYTES: usize = THREADS * WORDS_PER_THREAD * 16;
 
+/// `Reading` of `probe.cu`.
+#[repr(C)]
+struct Reading {
+    words: DevicePointer<u8>,
+}
+
+mirror!(Reading { words } for "probe": "read_all", "probe": "do_nothing");
+
 /// Reads memory or launches nothing, to time the GPU's bandwidth and launch overhead or to empty its cache.
 pub struct Probe {
-    buffer: Buffer<u8>,
+    buffer: DeviceBuffer<u8>,
     cache_bytes: usize,
     read: Function,
     nothing: Function,
@@ -24,7 +32,9 @@ impl Probe {
     /// Allocates a buffer 16 times the size of the L2 cache.
     pub fn new(executor: &Executor) -> Result<Self> {
         let cache_bytes: usize = executor.cache_bytes()?;
-        let buffer: Buffer<u8> = executor.filled((16 * cache_bytes).next_multiple_of(BLOCK_BYTES), 1)?;
+        let mut buffer: DeviceBuffer<u8> =
+            executor.zeros((16 * cache_bytes).next_multiple_of(BLOCK_BYTES))?;
+        executor.fill(&mut buffer, 1)?;
         Ok(Self {
             buffer,
             cache_bytes,
@@ -40,17 +50,21 @@ impl Probe {
 
     /// Puts a read of the whole buffer on the stream, and returns its size in bytes.
     pub fn read_memory(&self) -> Result<usize> {
-        // SAFETY: the function takes a pointer, and each block reads `BLOCK_BYTES` of the buffer.
+        // SAFETY: each block reads `BLOCK_BYTES` of the buffer.
         unsafe {
-            self.read.launch((self.buffer.len() / BLOCK_BYTES, 1), THREADS, &self.buffer.as_device_ptr())
+            self.read.launch(
+                (self.buffer.len() / BLOCK_BYTES, 1),
+                THREADS,
+                &Reading { words: self.buffer.pointer() },
+            )
         }?;
         Ok(self.buffer.len())
     }
 
     /// Puts an empty kernel on the stream.
     pub fn launch_nothing(&self) -> Result<()> {
-        // SAFETY: the function takes an integer, and touches no memory.
-        unsafe { self.nothing.launch((1, 1), 32, &0u32) }
+        // SAFETY: the function touches no memory.
+        unsafe { self.nothing.launch((1, 1), 32, &Reading { words: DevicePointer::null() }) }
     }
 }
 

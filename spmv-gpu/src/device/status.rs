@@ -1,19 +1,14 @@
 //! Turns the driver's statuses into our errors.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char};
 use std::ptr::null;
 
 use spmv_core::{Error, Result};
 
-use super::driver;
+use super::driver::{self, Status};
 
 /// The release of the toolkit that compiled the kernels, as `13.0`.
 pub(super) const TOOLKIT: &str = env!("SPMV_CUDA_RELEASE");
-
-/// Any `CUresult`, those of future drivers included.
-#[repr(transparent)]
-#[must_use]
-pub(super) struct Status(c_int);
 
 impl Status {
     /// `action` completes "cannot ...".

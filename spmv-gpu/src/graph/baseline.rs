@@ -2,18 +2,16 @@
 
 use std::time::Duration;
 
-use cust::memory::{DevicePointer, DeviceSlice};
 use spmv_core::format::EdgeKeys;
-use spmv_core::graph::Edge;
+use spmv_core::graph::{Algorithm, Edge};
 use spmv_core::{KernelInfo, Parameter, Result};
 
 use super::cub::{Buffers, Cub};
-use super::kernel::{Algorithm, Kernel};
-use super::laps::Laps;
 use super::sorter::THREADS;
 use super::storage::{Pattern, Room, Status};
+use super::{Kernel, Laps};
 use crate::Executor;
-use crate::device::{Function, Image, image};
+use crate::device::{DevicePointer, DeviceSlice, Function, Image, image, mirror};
 
 const IMAGE: Image = image!("graph_baseline");
 const ITEMS: usize = 4;
@@ -23,7 +21,7 @@ const TRIALS: usize = 3;
 
 pub(super) fn rebuild(name: &'static str) -> Kernel {
     let summary: &str = "Sorts whole keys with Thrust or CUB, and calls cusparseXcoo2csr";
-    Kernel { info: KernelInfo::new(name, summary).with_parameter(THRUST), merges: false, start }
+    Kernel::new(KernelInfo::new(name, summary).with_parameter(THRUST), false, start)
 }
 
 #[repr(C)]
@@ -36,6 +34,8 @@ struct Split {
     vertices: u32,
 }
 
+mirror!(Split { keys, rows, columns, status, count, vertices } for "graph_baseline": "");
+
 /// A checked copy of the next rebuild's edges, which both libraries sort in place.
 #[derive(Clone, Copy)]
 struct Staged {
@@ -44,9 +44,6 @@ struct Staged {
     /// The length of the second buffer.
     room: usize,
 }
-
-// SAFETY: the pointers are device addresses in the rooms of the `Baseline` that holds this, and any thread may pass them on.
-unsafe impl Send for Staged {}
 
 struct Baseline {
     check: Function,
@@ -57,11 +54,12 @@ struct Baseline {
     staged: Option<Staged>,
     /// By the number of bits in a count of edges: whether Thrust sorts that many.
     thrust_sorts: [Option<bool>; 33],
+    pattern: Pattern,
     packing: EdgeKeys,
     executor: Executor,
 }
 
-fn start(info: &KernelInfo, packing: EdgeKeys, executor: &Executor) -> Result<Box<dyn Algorithm>> {
+fn start(info: &KernelInfo, packing: EdgeKeys, executor: &Executor) -> Result<Box<dyn Algorithm<Executor>>> {
     executor.cusparse()?;
     Ok(Box::new(Baseline {
         check: executor.function(&IMAGE, "check_edges")?,
@@ -71,6 +69,7 @@ fn start(info: &KernelInfo, packing: EdgeKeys, executor: &Executor) -> Result<Bo
         cub: Cub::new(executor),
         staged: None,
         thrust_sorts: [info.setting(&THRUST).map(|thrust| thrust == 1); 33],
+        pattern: Pattern::empty(packing.vertices(), executor)?,
         packing,
         executor: executor.clone(),
     }))
@@ -83,8 +82,9 @@ impl Baseline {
 
     fn copy(&self, edges: &DeviceSlice<Edge>, staged: Staged) -> Result<()> {
         // SAFETY: the first buffer was sized for these edges.
-        self.executor
-            .copy_on_device(edges, &unsafe { DeviceSlice::from_raw_parts(staged.buffers[0], staged.count) })
+        self.executor.copy(edges, unsafe {
+            self.executor.slice_from_raw_mut(staged.buffers[0].as_raw(), staged.count)
+        })
     }
 
     fn sort(&mut self, Staged { buffers, count, room }: Staged, with_thrust: bool) -> Result<Buffers> {
@@ -116,18 +116,16 @@ impl Baseline {
     }
 }
 
-impl Algorithm for Baseline {
+// SAFETY: the pattern is written only from sorted, distinct keys that have been checked.
+unsafe impl Algorithm<Executor> for Baseline {
     fn stage(&mut self, edges: &DeviceSlice<Edge>) -> Result<()> {
         let count: usize = edges.len();
         self.staged = None;
+        self.executor.admit(edges)?;
         self.status.cleared(&self.executor)?;
-        // SAFETY: `Split` mirrors the kernel's, which reads only the edges.
+        // SAFETY: the kernel reads only the edges.
         unsafe {
-            self.check.launch_for(
-                count.div_ceil(ITEMS),
-                THREADS,
-                &self.arguments(edges.as_device_ptr(), count),
-            )
+            self.check.launch_for(count.div_ceil(ITEMS), THREADS, &self.arguments(edges.pointer(), count))
         }?;
         self.status.entries(self.packing, &self.executor)?;
 
@@ -143,14 +141,14 @@ impl Algorithm for Baseline {
         self.copy(edges, staged).map(|()| self.staged = Some(staged))
     }
 
-    fn rebuild(&mut self, edges: &DeviceSlice<Edge>, pattern: &mut Pattern, laps: &mut Laps) -> Result<()> {
+    fn rebuild(&mut self, edges: &DeviceSlice<Edge>, laps: &mut Laps) -> Result<()> {
         let Some(staged) = self.staged.take() else {
-            return self.stage(edges).and_then(|()| self.rebuild(edges, pattern, laps));
+            return self.stage(edges).and_then(|()| self.rebuild(edges, laps));
         };
         let (count, executor): (usize, Executor) = (staged.count, self.executor.clone());
         if count == 0 {
-            executor.fill(&pattern.offsets, 0)?;
-            return pattern.write(0, &executor, |_, _| Ok(0));
+            executor.fill(&mut self.pattern.offsets, 0)?;
+            return self.pattern.write(0, &executor, |_, _| Ok(0));
         }
         let with_thrust: bool = *self.thrust_sorts(count) == Some(true);
         let [sorted, distinct]: Buffers = self.sort(staged, with_thrust)?;
@@ -158,9 +156,10 @@ impl Algorithm for Baseline {
         // SAFETY: `stage` sized the buffers, and the status starts with the number of entries.
         unsafe { self.cub.unique([sorted, distinct], count, self.status.pointer()) }?;
         laps.end("join")?;
-        pattern.write(count, &executor, |offsets, columns| {
-            let split: Split = Split { rows: sorted.cast(), columns, ..self.arguments(distinct, count) };
-            // SAFETY: `Split` mirrors the kernel's, and there is a row and a column for each key.
+        let arguments: Split = self.arguments(distinct, count);
+        self.pattern.write(count, &executor, |offsets, columns| {
+            let split: Split = Split { rows: sorted.cast(), columns, ..arguments };
+            // SAFETY: there is a row and a column for each key.
             unsafe { self.split.launch_for(count.div_ceil(ITEMS), THREADS, &split) }?;
             laps.end("split")?;
             let entries: usize = self.status.entries(self.packing, &executor)?;
@@ -173,7 +172,11 @@ impl Algorithm for Baseline {
         })
     }
 
+    fn pattern(&self) -> (&DeviceSlice<u32>, &DeviceSlice<u32>) {
+        (&self.pattern.offsets, self.pattern.columns())
+    }
+
     fn bytes(&self) -> usize {
-        self.rooms.iter().map(Room::bytes).sum::<usize>() + self.cub.bytes()
+        self.rooms.iter().map(Room::bytes).sum::<usize>() + self.cub.bytes() + self.pattern.bytes()
     }
 }

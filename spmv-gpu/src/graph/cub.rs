@@ -2,12 +2,12 @@
 
 use std::ffi::c_int;
 
-use cust::memory::DevicePointer;
 use cust::sys::CUstream;
 use spmv_core::{Error, Result};
 
 use super::storage::Room;
 use crate::Executor;
+use crate::device::DevicePointer;
 
 /// An address on the device.
 type Address = u64;
@@ -162,7 +162,7 @@ impl Cub {
 
     fn call(&self, action: &str, call: impl FnOnce(CUstream) -> c_int) -> Result<()> {
         let _current = self.executor.enter()?;
-        match call(self.executor.stream().as_inner()) {
+        match call(self.executor.raw_stream().cast()) {
             0 => Ok(()),
             status => Err(Error::Backend(format!("CUB cannot {action}: CUDA runtime error {status}"))),
         }

@@ -2,15 +2,13 @@
 
 use std::mem;
 
-use cust::memory::DevicePointer;
 use spmv_core::Result;
 
-use super::kernel::Batch;
-use super::laps::Laps;
-use super::sorter::{Keys, Sorter, THREADS};
+use super::Laps;
+use super::sorter::{Batch, Keys, Sorter, THREADS};
 use super::storage::{Pattern, Room};
 use crate::Executor;
-use crate::device::{Function, Image, WARP, image};
+use crate::device::{DevicePointer, Function, Image, WARP, image, mirror};
 
 const IMAGE: Image = image!("graph_merge");
 /// The old entries, or the offsets, that a warp moves.
@@ -33,6 +31,11 @@ struct Merge {
     vertices: u32,
     bits: u32,
 }
+
+mirror!(Merge {
+    keys, old_offsets, old_columns, offsets, columns, places, shifts, firsts, row_firsts, status, changes,
+    entries, vertices, bits
+} for "graph_merge": "");
 
 pub(super) struct Merger {
     locate: Function,
@@ -82,9 +85,9 @@ impl Merger {
         let (keys, free): (Keys, DevicePointer<u64>) = sorter.sort(batch, laps)?;
         next.write(most, &executor, |offsets, columns| {
             let merge: Merge = Merge {
-                keys: keys.start,
-                old_offsets: pattern.offsets.as_device_ptr(),
-                old_columns: pattern.columns().as_device_ptr(),
+                keys: keys.whole,
+                old_offsets: pattern.offsets.pointer(),
+                old_columns: pattern.columns().pointer(),
                 offsets,
                 columns,
                 places: free.cast::<u32>().wrapping_add(changes + 1),
@@ -97,7 +100,7 @@ impl Merger {
                 vertices: vertices as u32,
                 bits: sorter.packing.bits(),
             };
-            // SAFETY: `Merge` mirrors the kernels'. The free buffer has two halves of `changes + 1` words, there is a
+            // SAFETY: the free buffer has two halves of `changes + 1` words, there is a
             // column for each entry and insertion, and a key's row is a vertex unless the status says so.
             unsafe {
                 self.locate.launch_for(changes + 1, THREADS, &merge)?;

@@ -2,45 +2,44 @@
 //!
 //! Edges and the pattern stay on the device. A call waits for the stream, to learn the new number of edges.
 
-#[cfg(feature = "cuda")]
 mod baseline;
-#[cfg(feature = "cuda")]
 mod cub;
-#[cfg(feature = "cuda")]
-mod kernel;
-#[cfg(feature = "cuda")]
-mod laps;
-#[cfg(feature = "cuda")]
 mod merge;
-#[cfg(feature = "cuda")]
 mod own;
-#[cfg(feature = "cuda")]
 mod rebuild;
-#[cfg(feature = "cuda")]
 mod sorter;
-#[cfg(feature = "cuda")]
 mod storage;
 
-#[cfg(feature = "cuda")]
-pub use kernel::{Graph, Kernel};
+use spmv_core::{KernelInfo, Result};
 
-const NAMES: [&str; 3] = ["gpu-rebuild", "gpu-merge", "cusparse-rebuild"];
+use crate::Executor;
 
-/// The kernels of this build. `cusparse-rebuild` also needs cuSPARSE when it is prepared.
-#[cfg(feature = "cuda")]
-pub fn kernels() -> Vec<Kernel> {
-    let entries: [fn(&'static str) -> Kernel; 3] = [own::rebuild, own::merge, baseline::rebuild];
-    entries.into_iter().zip(NAMES).map(|(entry, name)| entry(name)).collect()
+/// One way to keep a graph on the GPU.
+pub type Kernel = spmv_core::graph::Kernel<Executor>;
+
+/// A set of edges as a CSR pattern on the device.
+pub type Graph = spmv_core::graph::Graph<Executor>;
+
+type Laps = spmv_core::graph::Laps<Executor>;
+
+macro_rules! registry {
+    ($($name:literal => $entry:path,)*) => {
+        /// The kernels of this build. `cusparse-rebuild` also needs cuSPARSE when it is prepared.
+        pub fn kernels() -> Vec<Kernel> {
+            vec![$($entry($name)),*]
+        }
+    };
 }
 
+include!("names.rs");
+
 /// The kernel that `id` names, such as `gpu-merge`.
-#[cfg(feature = "cuda")]
-pub fn kernel(id: &str) -> spmv_core::Result<Kernel> {
-    spmv_core::KernelInfo::select(kernels(), id)
+pub fn kernel(id: &str) -> Result<Kernel> {
+    KernelInfo::select(kernels(), id)
 }
 
 /// The name of each kernel that this build leaves out, with the reason.
 #[doc(hidden)]
 pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
-    crate::missing(&NAMES)
+    Vec::new()
 }

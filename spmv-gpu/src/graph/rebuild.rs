@@ -1,15 +1,13 @@
 //! A pattern from all edges.
 
-use cust::memory::{DevicePointer, DeviceSlice};
 use spmv_core::Result;
 use spmv_core::graph::Edge;
 
-use super::kernel::Batch;
-use super::laps::Laps;
-use super::sorter::{Keys, Sorter, THREADS};
+use super::Laps;
+use super::sorter::{Batch, Keys, Sorter, THREADS};
 use super::storage::Pattern;
 use crate::Executor;
-use crate::device::{Function, Image, image};
+use crate::device::{DevicePointer, DeviceSlice, Function, Image, image, mirror};
 
 pub(super) const IMAGE: Image = image!("graph_rebuild");
 const TILE_THREADS: usize = 512;
@@ -29,6 +27,8 @@ struct Write {
     vertices: u32,
     bits: u32,
 }
+
+mirror!(Write { keys, offsets, columns, states, status, count, vertices, bits } for "graph_rebuild": "write_");
 
 pub(super) struct Writer {
     write: Function,
@@ -64,10 +64,10 @@ impl Writer {
                 vertices: sorter.packing.vertices() as u32,
                 bits: sorter.packing.bits(),
             };
-            // SAFETY: `Write` mirrors the kernels'. The free buffer has a word for each tile, there is a column for
+            // SAFETY: the free buffer has a word for each tile, there is a column for
             // each key, and a key's row is a vertex unless the status says so.
             unsafe {
-                sorter.executor.fill(&DeviceSlice::from_raw_parts(states, tiles), 0)?;
+                sorter.executor.fill(sorter.executor.slice_from_raw_mut::<u64>(states.as_raw(), tiles), 0)?;
                 self.write.launch((tiles, 1), TILE_THREADS, &write)?;
                 self.margins.launch_for(MARGIN_THREADS, THREADS, &write)?;
             }

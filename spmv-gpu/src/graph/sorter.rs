@@ -1,17 +1,15 @@
 //! The sort that `gpu-rebuild` and `gpu-merge` share.
 
-use cust::memory::{DevicePointer, DeviceSlice};
 use spmv_core::Result;
 use spmv_core::format::EdgeKeys;
 use spmv_core::graph::Edge;
 
+use super::Laps;
 use super::cub::{Buffers, Cub};
-use super::kernel::Batch;
-use super::laps::Laps;
 use super::rebuild::IMAGE;
 use super::storage::{Room, Status};
 use crate::Executor;
-use crate::device::Function;
+use crate::device::{DevicePointer, DeviceSlice, Function, mirror};
 
 pub(super) const THREADS: usize = 256;
 const PACK_ITEMS: usize = 4;
@@ -24,10 +22,12 @@ const ALIGNED_KEYS: usize = 64;
 #[repr(C)]
 pub(super) struct Keys {
     /// The whole keys, or their low parts.
-    pub(super) start: DevicePointer<u64>,
+    pub(super) whole: DevicePointer<u64>,
     /// Null if the keys are whole.
     high: DevicePointer<u16>,
 }
+
+mirror!(Keys { whole, high });
 
 #[repr(C)]
 struct Pack {
@@ -40,6 +40,27 @@ struct Pack {
     vertices: u32,
     bits: u32,
     tag_bits: u32,
+}
+
+mirror!(Pack {
+    inserted, deleted, keys, status, insertions, deletions, vertices, bits, tag_bits
+} for "graph_rebuild": "pack_keys");
+
+/// What a merge inserts and deletes.
+#[derive(Clone, Copy)]
+pub(super) struct Batch<'a> {
+    pub(super) inserted: &'a DeviceSlice<Edge>,
+    pub(super) deleted: Option<&'a DeviceSlice<Edge>>,
+}
+
+impl Batch<'_> {
+    fn deletions(self) -> usize {
+        self.deleted.map_or(0, DeviceSlice::len)
+    }
+
+    pub(super) fn len(self) -> usize {
+        self.inserted.len() + self.deletions()
+    }
 }
 
 /// Checks, packs and sorts edges.
@@ -69,20 +90,21 @@ impl Sorter {
     /// If `batch` has deletions, even none, a key's lowest bit marks an insertion. The keys are then whole, because a
     /// merge searches them, and the buffers have room for one more.
     pub(super) fn sort(&mut self, batch: Batch<'_>, laps: &mut Laps) -> Result<(Keys, DevicePointer<u64>)> {
+        [batch.inserted].into_iter().chain(batch.deleted).try_for_each(|edges| self.executor.admit(edges))?;
         let (count, tag_bits): (usize, u32) = (batch.len(), batch.deleted.is_some().into());
         let key_bits: u32 = 2 * self.packing.bits() + tag_bits;
         let high_at: Option<usize> =
             (tag_bits == 0 && key_bits <= SPLIT_BITS).then(|| (count + 1).next_multiple_of(ALIGNED_KEYS) / 2);
         let keys_in = |start: DevicePointer<u64>| Keys {
-            start,
+            whole: start,
             high: high_at.map_or(DevicePointer::null(), |word| start.wrapping_add(word).cast()),
         };
         let (words, [first, second]) = (high_at.map_or(count + 1, |low| low + low / 2), &mut self.rooms);
         let buffers: Buffers =
             [first.at_least(words, &self.executor)?, second.at_least(words, &self.executor)?];
         let pack: Pack = Pack {
-            inserted: batch.inserted.as_device_ptr(),
-            deleted: batch.deleted.map_or(DevicePointer::null(), DeviceSlice::as_device_ptr),
+            inserted: batch.inserted.pointer(),
+            deleted: batch.deleted.map_or(DevicePointer::null(), DeviceSlice::pointer),
             keys: keys_in(buffers[0]),
             status: self.status.cleared(&self.executor)?,
             insertions: batch.inserted.len() as u32,
@@ -91,7 +113,7 @@ impl Sorter {
             bits: self.packing.bits(),
             tag_bits,
         };
-        // SAFETY: `Pack` mirrors the kernel's, and the buffers have room for all edges.
+        // SAFETY: the buffers have room for all edges.
         unsafe { self.pack.launch_for(count.div_ceil(PACK_ITEMS), THREADS, &pack) }?;
         laps.end("pack")?;
         // SAFETY: as above.

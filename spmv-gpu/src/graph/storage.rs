@@ -1,28 +1,28 @@
 //! Device buffers that are kept from call to call.
 
-use cust::memory::{DeviceCopy, DevicePointer, DeviceSlice};
 use spmv_core::Result;
+use spmv_core::backend::Element;
 use spmv_core::format::{EdgeKeys, with_headroom};
 
 use crate::Executor;
-use crate::device::{Buffer, bytes_of};
+use crate::device::{DeviceBuffer, DevicePointer, DeviceSlice, bytes_of};
 
 /// Scratch memory. It grows as needed, and then loses its contents.
-pub(super) struct Room<E: DeviceCopy>(Option<Buffer<E>>);
+pub(super) struct Room<E: Element>(Option<DeviceBuffer<E>>);
 
-impl<E: DeviceCopy> Room<E> {
+impl<E: Element> Room<E> {
     pub(super) fn new() -> Self {
         Self(None)
     }
 
-    /// At least `len` elements, until the next call. Freeing waits for the device, so no launch loses its memory.
+    /// At least `len` elements, until the next call. Freeing is in the stream's order, so no launch loses its memory.
     pub(super) fn at_least(&mut self, len: usize, executor: &Executor) -> Result<DevicePointer<E>> {
         self.0.take_if(|buffer| buffer.len() < len);
-        let buffer: &Buffer<E> = match &mut self.0 {
+        let buffer: &DeviceBuffer<E> = match &mut self.0 {
             Some(buffer) => buffer,
             none => none.insert(executor.allocate(with_headroom(len))?),
         };
-        Ok(buffer.as_device_ptr())
+        Ok(buffer.pointer())
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -31,21 +31,18 @@ impl<E: DeviceCopy> Room<E> {
 }
 
 pub(super) struct Pattern {
-    pub(super) offsets: Buffer<u32>,
+    pub(super) offsets: DeviceBuffer<u32>,
     pub(super) entries: usize,
-    room: Buffer<u32>,
-    /// The first `entries` of `room`.
-    columns: DeviceSlice<u32>,
+    room: DeviceBuffer<u32>,
 }
 
 impl Pattern {
     pub(super) fn empty(vertices: usize, executor: &Executor) -> Result<Self> {
-        let room: Buffer<u32> = executor.allocate(0)?;
-        Ok(Self { offsets: executor.filled(vertices + 1, 0)?, entries: 0, columns: *room.as_slice(), room })
+        Ok(Self { offsets: executor.filled(vertices + 1, 0)?, entries: 0, room: executor.allocate(0)? })
     }
 
     pub(super) fn columns(&self) -> &DeviceSlice<u32> {
-        &self.columns
+        &self.room[..self.entries]
     }
 
     /// Has `write` fill the offsets and up to `most` columns, and say how many. If it fails, it must have written
@@ -56,22 +53,19 @@ impl Pattern {
         executor: &Executor,
         write: impl FnOnce(DevicePointer<u32>, DevicePointer<u32>) -> Result<usize>,
     ) -> Result<()> {
-        let grown: Option<Buffer<u32>> =
+        let grown: Option<DeviceBuffer<u32>> =
             (self.room.len() < most).then(|| executor.allocate(with_headroom(most))).transpose()?;
-        self.entries =
-            write(self.offsets.as_device_ptr(), grown.as_ref().unwrap_or(&self.room).as_device_ptr())?;
+        self.entries = write(self.offsets.pointer(), grown.as_ref().unwrap_or(&self.room).pointer())?;
         if let Some(grown) = grown {
             self.room = grown;
         }
-        self.columns = self.room.index(..self.entries);
         Ok(())
     }
 
     /// Frees columns that are no longer needed, if there is no room for `most` among them.
     pub(super) fn forget_unless_room(&mut self, most: usize, executor: &Executor) -> Result<()> {
         if self.room.len() < most {
-            self.room = executor.allocate(0)?;
-            (self.entries, self.columns) = (0, *self.room.as_slice());
+            (self.entries, self.room) = (0, executor.allocate(0)?);
         }
         Ok(())
     }
@@ -82,7 +76,7 @@ impl Pattern {
 }
 
 /// What a call's launches tell each other and the host. `Status` in `graph.cuh` names its words.
-pub(super) struct Status(Buffer<u64>);
+pub(super) struct Status(DeviceBuffer<u64>);
 
 impl Status {
     const WORDS: usize = 4;
@@ -91,12 +85,12 @@ impl Status {
         executor.allocate(Self::WORDS).map(Self)
     }
 
-    pub(super) fn cleared(&self, executor: &Executor) -> Result<DevicePointer<u64>> {
-        executor.fill(&self.0, 0).map(|()| self.pointer())
+    pub(super) fn cleared(&mut self, executor: &Executor) -> Result<DevicePointer<u64>> {
+        executor.fill(&mut self.0, 0).map(|()| self.pointer())
     }
 
     pub(super) fn pointer(&self) -> DevicePointer<u64> {
-        self.0.as_device_ptr()
+        self.0.pointer()
     }
 
     /// Waits for the number of entries, or for an edge that is outside the graph.

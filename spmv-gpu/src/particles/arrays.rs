@@ -1,17 +1,16 @@
 //! A beam's eight arrays on the device.
 
-use cust::memory::DevicePointer;
 use spmv_core::Result;
 use spmv_core::particles::Beam;
 use spmv_core::particles::internal::Arrays;
 
 use crate::Executor;
-use crate::device::Buffer;
+use crate::device::{DeviceBuffer, DevicePointer, mirror};
 
 pub(super) struct DeviceBeam {
-    labels: Buffer<i32>,
-    ids: Buffer<u32>,
-    reals: [Buffer<f64>; 6],
+    labels: DeviceBuffer<i32>,
+    ids: DeviceBuffer<u32>,
+    reals: [DeviceBuffer<f64>; 6],
 }
 
 /// `Beam` in `beam.cuh` mirrors it.
@@ -22,6 +21,8 @@ pub(super) struct Pointers {
     ids: DevicePointer<u32>,
     reals: [DevicePointer<f64>; 6],
 }
+
+mirror!(Pointers { labels, ids, reals });
 
 impl DeviceBeam {
     pub(super) fn allocate(count: usize, executor: &Executor) -> Result<Self> {
@@ -38,8 +39,8 @@ impl DeviceBeam {
     }
 
     pub(super) fn pointers(&self) -> Pointers {
-        let reals: [DevicePointer<f64>; 6] = self.reals.each_ref().map(|array| array.as_device_ptr());
-        Pointers { labels: self.labels.as_device_ptr(), ids: self.ids.as_device_ptr(), reals }
+        let reals: [DevicePointer<f64>; 6] = self.reals.each_ref().map(|array| array.pointer());
+        Pointers { labels: self.labels.pointer(), ids: self.ids.pointer(), reals }
     }
 
     pub(super) fn upload(&mut self, beam: &Beam, executor: &Executor) -> Result<()> {
@@ -55,9 +56,9 @@ impl DeviceBeam {
         self.reals.iter().zip(reals).try_for_each(|(from, to)| executor.download(from, to))
     }
 
-    pub(super) fn copy_to(&self, other: &Self, executor: &Executor) -> Result<()> {
-        executor.copy_on_device(&self.labels, &other.labels)?;
-        executor.copy_on_device(&self.ids, &other.ids)?;
-        self.reals.iter().zip(&other.reals).try_for_each(|(from, to)| executor.copy_on_device(from, to))
+    pub(super) fn copy_to(&self, other: &mut Self, executor: &Executor) -> Result<()> {
+        executor.copy(&self.labels, &mut other.labels)?;
+        executor.copy(&self.ids, &mut other.ids)?;
+        self.reals.iter().zip(&mut other.reals).try_for_each(|(from, to)| executor.copy(from, to))
     }
 }

@@ -12,9 +12,25 @@ use spmv_core::particles::internal::Constants;
 use spmv_core::particles::{Beam, Model, Transport};
 
 use crate::Executor;
-use crate::device::{Function, image};
+use crate::device::{Function, image, mirror};
 
 const STEP_THREADS: usize = 128;
+
+mirror!(Constants {
+    entry,
+    exit,
+    light_path,
+    mass_per_metre,
+    bethe,
+    per_excitation_squared,
+    fit,
+    fit_scale,
+    straggling,
+    per_radiation_length,
+    highland,
+    key,
+    tail_below
+});
 
 #[repr(C)]
 struct Step {
@@ -24,6 +40,8 @@ struct Step {
     number: u32,
 }
 
+mirror!(Step { beam, model, count, number } for "particles_step": "step_particles");
+
 /// Holds a beam in device memory, twice over for the partition. A step only goes on the stream; the other calls wait
 /// for that.
 pub struct GpuTransport {
@@ -31,7 +49,6 @@ pub struct GpuTransport {
     spare: DeviceBeam,
     step: Function,
     partition: Partition,
-    /// After the buffers, so that the context outlives them.
     executor: Executor,
 }
 
@@ -66,7 +83,7 @@ impl Transport for GpuTransport {
         let count: usize = self.beam.len();
         let step: Step =
             Step { beam: self.beam.pointers(), model: *model.constants(), count: count as u32, number };
-        // SAFETY: `Step` mirrors the kernel's, and each array has `count` elements.
+        // SAFETY: each array has `count` elements.
         unsafe { self.step.launch_for(count, STEP_THREADS, &step) }
     }
 
@@ -83,7 +100,7 @@ impl Transport for GpuTransport {
     }
 
     fn copy_arrays(&mut self) -> Result<()> {
-        self.beam.copy_to(&self.spare, &self.executor)
+        self.beam.copy_to(&mut self.spare, &self.executor)
     }
 }
 

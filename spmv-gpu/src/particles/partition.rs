@@ -2,12 +2,11 @@
 
 use std::mem;
 
-use cust::memory::DevicePointer;
 use spmv_core::Result;
 
 use super::arrays::{DeviceBeam, Pointers};
 use crate::Executor;
-use crate::device::{Buffer, Function, Image, bytes_of, image};
+use crate::device::{DeviceBuffer, DevicePointer, Function, Image, bytes_of, image, mirror};
 
 const IMAGE: Image = image!("particles_partition");
 const THREADS: usize = 256;
@@ -24,13 +23,15 @@ struct Arguments {
     tiles: u32,
 }
 
+mirror!(Arguments { from, to, tallies, total, count, tiles } for "particles_partition": "");
+
 pub(super) struct Partition {
     count: Function,
     scan: Function,
     move_particles: Function,
     /// For each tile, as `particles_partition.cu` packs them.
-    tallies: Buffer<u64>,
-    total: Buffer<u64>,
+    tallies: DeviceBuffer<u64>,
+    total: DeviceBuffer<u64>,
 }
 
 impl Partition {
@@ -64,12 +65,12 @@ impl Partition {
         let arguments: Arguments = Arguments {
             from: beam.pointers(),
             to: spare.pointers(),
-            tallies: self.tallies.as_device_ptr(),
-            total: self.total.as_device_ptr(),
+            tallies: self.tallies.pointer(),
+            total: self.total.pointer(),
             count: beam.len() as u32,
             tiles: tiles as u32,
         };
-        // SAFETY: `Arguments` mirrors the kernels', and the sizes were just checked.
+        // SAFETY: the sizes were just checked.
         unsafe {
             self.count.launch((tiles, 1), THREADS, &arguments)?;
             self.scan.launch((1, 1), SCAN_THREADS, &arguments)?;

@@ -1,33 +1,43 @@
 //! `Y = alpha op(A) X + beta Y` on the GPU, under the contract of [`spmv_core::product`].
 
-#[cfg(feature = "cuda")]
+mod algorithm;
 mod auto;
-#[cfg(feature = "cuda")]
 mod cusparse;
-#[cfg(feature = "cuda")]
 mod families;
-#[cfg(feature = "cuda")]
-mod kernel;
-#[cfg(feature = "cuda")]
-mod permutation;
-#[cfg(feature = "cuda")]
-mod plan;
 mod registry;
-#[cfg(feature = "cuda")]
 mod shared;
-#[cfg(feature = "cuda")]
-mod transposed;
 
-#[cfg(feature = "cuda")]
-pub(crate) use cusparse::Cusparse;
-#[cfg(feature = "cuda")]
+pub use algorithm::{Algorithm, Call, Setup};
 #[doc(hidden)]
 pub use cusparse::require_library;
-pub use registry::missing_kernels;
-#[cfg(feature = "cuda")]
-pub use {
-    kernel::{Algorithm, Call, Kernel, Prepare, Setup},
-    permutation::Permutation,
-    plan::Plan,
-    registry::{kernel, kernels},
-};
+pub(crate) use registry::is_ours;
+pub use registry::{kernel, kernels, missing_kernels};
+pub use shared::Permutation;
+pub(crate) use shared::gather;
+use spmv_core::product::Problem;
+use spmv_core::{Result, Scalar};
+
+use crate::{Executor, IntoDeviceCsr};
+
+/// A way to multiply on the GPU, in either precision.
+pub type Kernel = spmv_core::Kernel<Executor, Problem>;
+
+/// A product that is ready to run. Dropping it waits for its work.
+pub type Plan<'a, T> = spmv_core::Plan<'a, Executor, T, Problem>;
+
+/// Prepares a kernel; see [`spmv_core::Prepare`].
+pub type Prepare<T> = spmv_core::Prepare<Executor, T, Problem>;
+
+/// Prepares `y = A x` with the kernel that suits `matrix`. One that is on the host is copied to the device.
+pub fn plan<'a, T: Scalar>(executor: &Executor, matrix: impl IntoDeviceCsr<'a, T>) -> Result<Plan<'a, T>> {
+    plan_for(executor, matrix, &Problem::new(1))
+}
+
+/// The same for any problem: several columns, the transpose, or another number of calls.
+pub fn plan_for<'a, T: Scalar>(
+    executor: &Executor,
+    matrix: impl IntoDeviceCsr<'a, T>,
+    problem: &Problem,
+) -> Result<Plan<'a, T>> {
+    kernel("gpu-auto")?.prepare(matrix.into_device(executor)?, problem, executor)
+}

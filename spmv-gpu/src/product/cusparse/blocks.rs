@@ -2,13 +2,13 @@
 
 use std::ffi::c_int;
 
-use spmv_core::{Precision, Result, Unsupported};
+use spmv_core::{Precision, Result, Scalar, Unsupported};
 
+use super::BLOCK;
 use super::descriptors::Descriptor;
 use super::storage::{address, check_slots, offsets_from_zero};
-use super::{BLOCK, Cusparse};
-use crate::DeviceScalar;
-use crate::device::{Buffer, bytes_of};
+use crate::cusparse::Cusparse;
+use crate::device::{DeviceBuffer, bytes_of};
 use crate::product::Setup;
 
 /// So few slots cost no time, whatever their padding.
@@ -20,28 +20,28 @@ const MOST_SLOTS_PER_ENTRY: usize = 4;
 pub(super) struct BlockRows {
     pub(super) size: usize,
     pub(super) count: usize,
-    pub(super) offsets: Buffer<u32>,
-    workspace: Buffer<u8>,
+    pub(super) offsets: DeviceBuffer<u32>,
+    workspace: DeviceBuffer<u8>,
 }
 
-pub(super) struct Blocks<T: DeviceScalar> {
+pub(super) struct Blocks<T: Scalar> {
     pub(super) rows: BlockRows,
-    pub(super) columns: Buffer<u32>,
-    pub(super) values: Buffer<T>,
+    pub(super) columns: DeviceBuffer<u32>,
+    pub(super) values: DeviceBuffer<T>,
     pub(super) by_columns: bool,
 }
 
 /// The arguments that all of the conversion's calls share.
-struct Conversion<'a, T: DeviceScalar> {
+struct Conversion<'a, T: Scalar> {
     setup: Setup<'a, T>,
     cusparse: &'a Cusparse,
     /// Says that a matrix is general and counts from 0.
     kind: Descriptor,
-    moved_offsets: Option<Buffer<u32>>,
+    moved_offsets: Option<DeviceBuffer<u32>>,
     direction: c_int,
 }
 
-impl<'a, T: DeviceScalar> Conversion<'a, T> {
+impl<'a, T: Scalar> Conversion<'a, T> {
     fn new(setup: Setup<'a, T>, by_columns: bool) -> Result<Self> {
         let cusparse: &Cusparse = setup.executor.cusparse()?;
         let functions = &cusparse.functions;
@@ -84,8 +84,8 @@ impl<'a, T: DeviceScalar> Conversion<'a, T> {
             sizing(handle, self.direction, m, n, kind, values, offsets, columns, side, side, &mut bytes)
         }
         .check("size a conversion to blocks")?;
-        let workspace: Buffer<u8> = executor.allocate(bytes as usize)?;
-        let starts: Buffer<u32> = executor.allocate(m as usize / size + 1)?;
+        let workspace: DeviceBuffer<u8> = executor.allocate(bytes as usize)?;
+        let starts: DeviceBuffer<u32> = executor.allocate(m as usize / size + 1)?;
         let (to, buffer) = (address(&starts), self.cusparse.workspace(&workspace));
         // SAFETY: as above, with the buffer that it asked for, and an offset for each block row since `size` divides.
         unsafe {
@@ -147,7 +147,7 @@ impl<'a, T: DeviceScalar> Conversion<'a, T> {
     }
 }
 
-impl<T: DeviceScalar> Blocks<T> {
+impl<T: Scalar> Blocks<T> {
     /// Without a `wanted` size, takes that with the fewest bytes, if those are fewer than CSR's.
     pub(super) fn new(setup: Setup<'_, T>, wanted: Option<usize>, is_spmv: bool) -> Result<Self> {
         let Setup { matrix, executor, .. } = setup;

@@ -3,18 +3,17 @@
 use std::ffi::c_int;
 use std::ptr::null_mut;
 
-use cust::memory::DeviceSlice;
-use spmv_core::{DenseShape, Layout, Precision, Result, Unsupported};
+use spmv_core::{DenseShape, Layout, Precision, Result, Scalar, Unsupported};
 
-use super::library::{Cusparse, Functions, Opaque, Status};
-use crate::DeviceScalar;
+use crate::cusparse::{Cusparse, Functions, Opaque, Status};
+use crate::device::DeviceSlice;
 use crate::product::{Call, Setup};
 
 pub(super) const COLUMN_MAJOR: c_int = 1;
 pub(super) const ROW_MAJOR: c_int = 2;
 
 /// CUDA's number for the element type.
-pub(super) fn data_type<T: DeviceScalar>() -> c_int {
+pub(super) fn data_type<T: Scalar>() -> c_int {
     c_int::from(T::PRECISION == Precision::F64)
 }
 
@@ -39,14 +38,13 @@ impl Descriptor {
     }
 
     /// Points a sparse matrix's descriptor at a call's values.
-    pub(super) fn point_at_values<T: DeviceScalar>(
+    pub(super) fn point_at_values<T: Scalar>(
         &mut self,
         functions: &Functions,
         values: &DeviceSlice<T>,
     ) -> Result<()> {
         // SAFETY: the descriptor is live, and the call only records the address.
-        unsafe { (functions.point_sparse)(self.raw, values.as_device_ptr().as_raw()) }
-            .check("take the values")
+        unsafe { (functions.point_sparse)(self.raw, values.pointer().as_raw()) }.check("take the values")
     }
 }
 
@@ -74,7 +72,7 @@ struct Operand {
 }
 
 impl Operand {
-    fn new<T: DeviceScalar>(functions: &Functions, address: u64, shape: DenseShape) -> Result<Self> {
+    fn new<T: Scalar>(functions: &Functions, address: u64, shape: DenseShape) -> Result<Self> {
         let (mut raw, rows, k) = (null_mut(), shape.rows() as i64, shape.cols() as i64);
         let order = if shape.layout() == Layout::RowMajor { ROW_MAJOR } else { COLUMN_MAJOR };
         // SAFETY: the pointer is valid for the answer, and the rest are plain numbers.
@@ -103,12 +101,7 @@ impl Operand {
     }
 
     /// Points the descriptor at a call's operand. Only a change of stride needs a new one.
-    fn point_at<T: DeviceScalar>(
-        &mut self,
-        functions: &Functions,
-        address: u64,
-        shape: DenseShape,
-    ) -> Result<()> {
+    fn point_at<T: Scalar>(&mut self, functions: &Functions, address: u64, shape: DenseShape) -> Result<()> {
         if !is_supported::<T>(address, shape) {
             return Err(Unsupported::Layout.into());
         }
@@ -130,7 +123,7 @@ pub(super) struct Operands {
 
 impl Operands {
     /// Set-up wants their descriptors but not their contents, so they point at a stand-in.
-    pub(super) fn new<T: DeviceScalar>(setup: Setup<'_, T>, by_column: bool) -> Result<Self> {
+    pub(super) fn new<T: Scalar>(setup: Setup<'_, T>, by_column: bool) -> Result<Self> {
         let cusparse: &Cusparse = setup.executor.cusparse()?;
         let (x, y) = setup.problem.operand_shapes(setup.matrix.rows(), setup.matrix.cols())?;
         let operand =
@@ -147,13 +140,13 @@ impl Operands {
     }
 
     /// Points at each part of the call's operands in turn, and has `multiply` work on it.
-    pub(super) fn for_each<T: DeviceScalar>(
+    pub(super) fn for_each<T: Scalar>(
         &mut self,
         functions: &Functions,
         call: &Call<'_, T>,
         mut multiply: impl FnMut(&Self) -> Result<()>,
     ) -> Result<()> {
-        let (x, y) = ((call.x.as_device_ptr(), call.x.shape()), (call.y.as_device_ptr(), call.y.shape()));
+        let (x, y) = ((call.x.pointer(), call.x.shape()), (call.y.pointer(), call.y.shape()));
         for column in 0..if self.by_column { call.x.shape().cols() } else { 1 } {
             for (operand, (start, shape)) in [(&mut self.x, x), (&mut self.y, y)] {
                 let address: u64 = start.wrapping_add(shape.offset(0, column)).as_raw();

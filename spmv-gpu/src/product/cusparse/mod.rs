@@ -3,7 +3,6 @@
 
 mod blocks;
 mod descriptors;
-mod library;
 mod op;
 mod product;
 mod storage;
@@ -12,13 +11,12 @@ mod transpose;
 use std::ffi::c_int;
 
 use descriptors::Operands;
-pub(crate) use library::Cusparse;
-use spmv_core::{KernelInfo, Layout, Parameter, Result, Unsupported};
+use spmv_core::{KernelInfo, Layout, Parameter, Result, Scalar, Unsupported};
 use storage::Storage;
-use transpose::Csc;
 
-use super::{Algorithm, Kernel, Setup, transposed};
-use crate::{DeviceScalar, Executor};
+use super::{Algorithm, Kernel, Setup};
+use crate::Executor;
+use crate::cusparse::Cusparse;
 
 const HEIGHT: Parameter = Parameter::choice("height", &[32, 64, 128, 256]);
 const BLOCK: Parameter = Parameter::range("block", 2, 8);
@@ -101,11 +99,7 @@ pub fn require_library(info: &KernelInfo, executor: &Executor) -> Result<()> {
 }
 
 /// Declines what it can before any copy is made.
-fn prepare<T: DeviceScalar>(
-    setup: Setup<'_, T>,
-    mode: Mode,
-    by_column: bool,
-) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>, mode: Mode, by_column: bool) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     require_library(info, executor)?;
     let (spmv, spmm): Algorithms = match mode {
@@ -135,14 +129,12 @@ fn prepare<T: DeviceScalar>(
         blocks::check_division(matrix.rows(), matrix.cols(), size)?;
     }
     if problem.is_transposed() && !transposes {
-        return transposed::prepare_on(Csc::new(setup)?, setup, |setup| {
-            build(setup, mode, by_column, algorithm)
-        });
+        return transpose::on_csc(setup, |setup| build(setup, mode, by_column, algorithm));
     }
     build(setup, mode, by_column, algorithm)
 }
 
-fn build<T: DeviceScalar>(
+fn build<T: Scalar>(
     setup: Setup<'_, T>,
     mode: Mode,
     by_column: bool,

@@ -3,15 +3,14 @@
 use std::ffi::c_int;
 use std::ptr::null;
 
-use cust::memory::DeviceSlice;
 use spmv_core::product::Refresh;
-use spmv_core::{DenseShape, Result, Unsupported};
+use spmv_core::{DenseShape, Result, Scalar, Unsupported};
 
 use super::descriptors::{Descriptor, Operands, data_type};
 use super::storage::{Storage, address};
-use crate::device::{Buffer, bytes_of};
+use crate::device::{DeviceBuffer, DeviceSlice, bytes_of};
 use crate::product::{Algorithm, Call, Setup};
-use crate::{DeviceCsr, DeviceScalar, Executor};
+use crate::{DeviceCsrView, Executor};
 
 const NOT_TRANSPOSED: c_int = 0;
 /// The algorithm that reads the values in each call. The other may keep a copy in its buffer.
@@ -22,15 +21,15 @@ struct Analysed {
     plan: Descriptor,
     _analysis: Descriptor,
     _matrix: Descriptor,
-    buffer: Buffer<u8>,
+    buffer: DeviceBuffer<u8>,
     /// The address of the values, which the analysis has taken.
     values: u64,
 }
 
 impl Analysed {
-    fn new<T: DeviceScalar>(
+    fn new<T: Scalar>(
         executor: &Executor,
-        matrix: &DeviceCsr<'_, T>,
+        matrix: DeviceCsrView<'_, T>,
         storage: &Storage<T>,
         operands: &Operands,
         algorithm: c_int,
@@ -42,7 +41,7 @@ impl Analysed {
         // SAFETY: the descriptors are live, and the pointer is valid for the answer.
         unsafe { (functions.size)(handle, NOT_TRANSPOSED, a.raw, x, y, y, data, algorithm, &mut bytes) }
             .check("size its buffer")?;
-        let buffer: Buffer<u8> = executor.allocate(bytes)?;
+        let buffer: DeviceBuffer<u8> = executor.allocate(bytes)?;
         // SAFETY: the buffer has that size, and the call reads neither X nor Y.
         let analysis = Descriptor::new("analyse the matrix", functions.destroy_analysis, |raw| unsafe {
             let buffer = cusparse.workspace(&buffer);
@@ -57,16 +56,16 @@ impl Analysed {
     }
 }
 
-pub(super) struct OpProduct<T: DeviceScalar> {
+pub(super) struct OpProduct<T: Scalar> {
     analysed: Analysed,
     operands: Operands,
     algorithm: c_int,
     storage: Storage<T>,
     /// New values, at an address that stays.
-    values: Option<Buffer<T>>,
+    values: Option<DeviceBuffer<T>>,
 }
 
-impl<T: DeviceScalar> OpProduct<T> {
+impl<T: Scalar> OpProduct<T> {
     pub(super) fn new(
         setup: Setup<'_, T>,
         storage: Storage<T>,
@@ -86,10 +85,10 @@ fn check_alignment<T>(start: u64, shape: DenseShape) -> Result<(), Unsupported> 
         .ok_or_else(|| Unsupported::Other("SpMVOp needs each column of X and Y aligned to 16 bytes".into()))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for OpProduct<T> {
+impl<T: Scalar> Algorithm<T> for OpProduct<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
-        check_alignment::<T>(call.x.as_device_ptr().as_raw(), call.x.shape())?;
-        check_alignment::<T>(call.y.as_device_ptr().as_raw(), call.y.shape())?;
+        check_alignment::<T>(call.x.pointer().as_raw(), call.x.shape())?;
+        check_alignment::<T>(call.y.pointer().as_raw(), call.y.shape())?;
         let cusparse = call.executor.cusparse()?;
         let (multiply, plan) = (cusparse.op_functions()?.multiply, self.analysed.plan.raw);
         let (alpha, beta) = ((&raw const call.alpha).cast(), (&raw const call.beta).cast());
@@ -105,18 +104,19 @@ impl<T: DeviceScalar> Algorithm<T> for OpProduct<T> {
         // A transposed copy gets its new values in place.
         let has_moved: bool = self.analysed.values != address(matrix.values());
         let values: &DeviceSlice<T> = if has_moved {
-            let own: &Buffer<T> = match &mut self.values {
+            let own: &mut DeviceBuffer<T> = match &mut self.values {
                 Some(own) => own,
                 none => none.insert(executor.allocate(matrix.nnz())?),
             };
-            executor.copy_on_device(matrix.values(), own).map(|()| own)?
+            executor.copy(matrix.values(), own)?;
+            own
         } else {
             matrix.values()
         };
         if self.algorithm != READS_VALUES || self.analysed.values != address(values) {
             self.analysed = Analysed::new(
                 executor,
-                &matrix.with_values(values)?,
+                matrix.with_values(values)?,
                 &self.storage,
                 &self.operands,
                 self.algorithm,

@@ -2,14 +2,13 @@
 
 use std::ffi::{c_int, c_void};
 
-use spmv_core::Result;
 use spmv_core::product::Refresh;
+use spmv_core::{Result, Scalar};
 
-use super::Cusparse;
 use super::descriptors::{Descriptor, Operands, data_type};
 use super::storage::Storage;
-use crate::DeviceScalar;
-use crate::device::Buffer;
+use crate::cusparse::Cusparse;
+use crate::device::DeviceBuffer;
 use crate::product::{Algorithm, Call, Setup};
 
 #[derive(Clone, Copy)]
@@ -31,7 +30,7 @@ impl Operation {
     ///
     /// # Safety
     /// `last` suits the stage, and so do the operands' descriptors.
-    unsafe fn run<T: DeviceScalar>(
+    unsafe fn run<T: Scalar>(
         &self,
         cusparse: &Cusparse,
         stage: Stage,
@@ -59,15 +58,15 @@ impl Operation {
     }
 }
 
-pub(super) struct Product<T: DeviceScalar> {
+pub(super) struct Product<T: Scalar> {
     operation: Operation,
     operands: Operands,
-    buffer: Buffer<u8>,
+    buffer: DeviceBuffer<u8>,
     storage: Storage<T>,
     padding: usize,
 }
 
-impl<T: DeviceScalar> Product<T> {
+impl<T: Scalar> Product<T> {
     pub(super) fn new(
         setup: Setup<'_, T>,
         storage: Storage<T>,
@@ -84,7 +83,7 @@ impl<T: DeviceScalar> Product<T> {
         let (mut bytes, factors): (usize, (T, T)) = (0, (T::ONE, T::ZERO));
         // SAFETY: the stage reads neither X nor Y, and gets a place for the size.
         unsafe { operation.run(cusparse, Stage::SizeBuffer, &operands, factors, (&raw mut bytes).cast()) }?;
-        let buffer: Buffer<u8> = executor.allocate(bytes)?;
+        let buffer: DeviceBuffer<u8> = executor.allocate(bytes)?;
         // SAFETY: the stage reads neither X nor Y, and gets a buffer of that size.
         unsafe {
             operation.run(cusparse, Stage::Preprocess, &operands, factors, cusparse.workspace(&buffer))
@@ -100,7 +99,7 @@ impl<T: DeviceScalar> Product<T> {
     }
 }
 
-impl<T: DeviceScalar> Algorithm<T> for Product<T> {
+impl<T: Scalar> Algorithm<T> for Product<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let cusparse = call.executor.cusparse()?;
         self.operation.matrix.point_at_values(&cusparse.functions, self.storage.values(call.matrix))?;

@@ -2,18 +2,17 @@
 
 use std::ffi::c_int;
 
-use cust::memory::{DeviceCopy, DeviceSlice};
-use spmv_core::format::{RowOffsets, Sliced};
 use spmv_core::product::Refresh;
-use spmv_core::{MAX_SIZE, Result, Unsupported};
+use spmv_core::{MAX_SIZE, Result, Scalar, Unsupported};
 
 use super::blocks::Blocks;
 use super::descriptors::{COLUMN_MAJOR, Descriptor, ROW_MAJOR, data_type};
-use super::library::{Cusparse, Functions, Opaque};
-use crate::device::{Buffer, bytes_of};
+use crate::DeviceCsrView;
+use crate::cusparse::{Cusparse, Functions, Opaque};
+use crate::device::{DeviceBuffer, DeviceSlice, bytes_of};
+use crate::format::{RowOffsets, Sliced};
 use crate::product::Setup;
 use crate::product::shared::DeviceSliced;
-use crate::{DeviceCsr, DeviceScalar};
 
 const INDEX_32_BIT: c_int = 2;
 pub(super) const BASE_ZERO: c_int = 0;
@@ -21,23 +20,23 @@ pub(super) const BASE_ZERO: c_int = 0;
 /// this many to those of the lowest.
 const NEGLIGIBLE: usize = 100;
 
-pub(super) enum Storage<T: DeviceScalar> {
+pub(super) enum Storage<T: Scalar> {
     /// With offsets from 0, if the matrix is a range of rows.
     Csr {
-        offsets: Option<Buffer<u32>>,
+        offsets: Option<DeviceBuffer<u32>>,
     },
     Coo {
-        rows: Buffer<u32>,
+        rows: DeviceBuffer<u32>,
     },
     Sell {
-        offsets: Buffer<u32>,
+        offsets: DeviceBuffer<u32>,
         sliced: DeviceSliced<T>,
     },
     Bsr(Blocks<T>),
 }
 
-pub(super) fn address<E: DeviceCopy>(elements: &DeviceSlice<E>) -> u64 {
-    elements.as_device_ptr().as_raw()
+pub(super) fn address<E>(elements: &DeviceSlice<E>) -> u64 {
+    elements.address()
 }
 
 pub(super) fn check_slots(slots: usize) -> Result<(), Unsupported> {
@@ -47,9 +46,9 @@ pub(super) fn check_slots(slots: usize) -> Result<(), Unsupported> {
 }
 
 /// `None` if the matrix's own offsets count from 0.
-pub(super) fn offsets_from_zero<T: DeviceScalar>(
+pub(super) fn offsets_from_zero<T: Scalar>(
     Setup { matrix, executor, .. }: Setup<'_, T>,
-) -> Result<Option<Buffer<u32>>> {
+) -> Result<Option<DeviceBuffer<u32>>> {
     let moved = || {
         let offsets: Vec<u32> =
             matrix.host_offsets()?.iter().map(|offset| offset - matrix.first_offset()).collect();
@@ -58,7 +57,7 @@ pub(super) fn offsets_from_zero<T: DeviceScalar>(
     (matrix.first_offset() != 0).then(moved).transpose()
 }
 
-impl<T: DeviceScalar> Storage<T> {
+impl<T: Scalar> Storage<T> {
     pub(super) fn csr(setup: Setup<'_, T>) -> Result<Self> {
         Ok(Self::Csr { offsets: offsets_from_zero(setup)? })
     }
@@ -68,7 +67,7 @@ impl<T: DeviceScalar> Storage<T> {
         if !(address(matrix.columns()) | address(matrix.values())).is_multiple_of(16) {
             return Err(Unsupported::Other("the matrix's arrays are not aligned to 16 bytes".into()).into());
         }
-        let (moved, rows): (Option<Buffer<u32>>, Buffer<u32>) =
+        let (moved, rows): (Option<DeviceBuffer<u32>>, DeviceBuffer<u32>) =
             (offsets_from_zero(setup)?, executor.allocate(matrix.nnz())?);
         let (cusparse, offsets): (&Cusparse, u64) =
             (executor.cusparse()?, address(moved.as_deref().unwrap_or(matrix.offsets())));
@@ -108,7 +107,7 @@ impl<T: DeviceScalar> Storage<T> {
     }
 
     /// The values that a product with `matrix` reads.
-    pub(super) fn values<'a>(&'a self, matrix: &'a DeviceCsr<'_, T>) -> &'a DeviceSlice<T> {
+    pub(super) fn values<'a>(&'a self, matrix: DeviceCsrView<'a, T>) -> &'a DeviceSlice<T> {
         match self {
             Self::Csr { .. } | Self::Coo { .. } => matrix.values(),
             Self::Sell { sliced, .. } => &sliced.slots.values,
@@ -117,7 +116,7 @@ impl<T: DeviceScalar> Storage<T> {
     }
 
     /// Describes `matrix`, which is the one that the storage was made for.
-    pub(super) fn describe(&self, functions: &Functions, matrix: &DeviceCsr<'_, T>) -> Result<Descriptor> {
+    pub(super) fn describe(&self, functions: &Functions, matrix: DeviceCsrView<'_, T>) -> Result<Descriptor> {
         let [rows, cols, nnz]: [i64; 3] =
             [matrix.rows(), matrix.cols(), matrix.nnz()].map(|size| size as i64);
         let (values, index, data): (u64, c_int, c_int) =

@@ -2,29 +2,30 @@
 
 use std::ffi::{c_int, c_void};
 
-use spmv_core::Result;
+use spmv_core::product::Problem;
+use spmv_core::{Refresh, Result, Scalar};
 
-use super::Cusparse;
 use super::descriptors::data_type;
 use super::storage::{BASE_ZERO, address, offsets_from_zero};
-use crate::device::{Buffer, bytes_of};
-use crate::product::Setup;
-use crate::product::transposed::Transpose;
-use crate::{DeviceCsr, DeviceScalar};
+use crate::DeviceCsrView;
+use crate::Executor;
+use crate::cusparse::Cusparse;
+use crate::device::{DeviceBuffer, bytes_of};
+use crate::product::{Algorithm, Call, Setup};
 
 const WITH_VALUES: c_int = 1;
 const ALGORITHM: c_int = 1;
 
-pub(super) struct Csc<T: DeviceScalar> {
-    offsets: Buffer<u32>,
-    rows: Buffer<u32>,
-    values: Buffer<T>,
+struct Csc<T: Scalar> {
+    offsets: DeviceBuffer<u32>,
+    rows: DeviceBuffer<u32>,
+    values: DeviceBuffer<T>,
     /// Kept once the values have changed, since they are then likely to change again.
-    workspace: Option<Buffer<u8>>,
+    workspace: Option<DeviceBuffer<u8>>,
 }
 
-impl<T: DeviceScalar> Csc<T> {
-    pub(super) fn new(setup: Setup<'_, T>) -> Result<Self> {
+impl<T: Scalar> Csc<T> {
+    fn new(setup: Setup<'_, T>) -> Result<Self> {
         let Setup { matrix, executor, .. } = setup;
         let mut copy = Self {
             offsets: executor.allocate(matrix.cols() + 1)?,
@@ -36,26 +37,17 @@ impl<T: DeviceScalar> Csc<T> {
         copy.workspace = None;
         Ok(copy)
     }
-}
 
-impl<T: DeviceScalar> Transpose<T> for Csc<T> {
-    fn matrix(&self, original: &DeviceCsr<'_, T>) -> DeviceCsr<'_, T> {
+    /// The transpose of a matrix with so many `rows`.
+    fn matrix<'a>(&'a self, executor: &'a Executor, rows: usize) -> DeviceCsrView<'a, T> {
         // SAFETY: the CSC of a valid matrix is the CSR of its transpose, with offsets from 0.
-        unsafe {
-            DeviceCsr::borrowing(
-                original.executor(),
-                original.rows(),
-                &self.offsets,
-                &self.rows,
-                &self.values,
-            )
-        }
+        unsafe { DeviceCsrView::new(executor, rows, &self.offsets, &self.rows, &self.values) }
     }
 
     /// cuSPARSE has no call that moves only the values, so this writes the same pattern again.
     fn refresh(&mut self, setup: Setup<'_, T>) -> Result<()> {
         let Setup { matrix, executor, .. } = setup;
-        let (cusparse, moved): (&Cusparse, Option<Buffer<u32>>) =
+        let (cusparse, moved): (&Cusparse, Option<DeviceBuffer<u32>>) =
             (executor.cusparse()?, offsets_from_zero(setup)?);
         let run = |function: unsafe extern "C" fn(_, _, _, _, _, _, _, _, _, _, _, _, _, _, _) -> _,
                    last: *mut c_void| {
@@ -80,7 +72,7 @@ impl<T: DeviceScalar> Transpose<T> for Csc<T> {
                 )
             }
         };
-        let workspace: &Buffer<u8> = match &mut self.workspace {
+        let workspace: &DeviceBuffer<u8> = match &mut self.workspace {
             Some(workspace) => workspace,
             none => {
                 let mut bytes: usize = 0;
@@ -99,5 +91,43 @@ impl<T: DeviceScalar> Transpose<T> for Csc<T> {
             + bytes_of(&self.rows)
             + bytes_of(&self.values)
             + self.workspace.as_ref().map_or(0, bytes_of)
+    }
+}
+
+/// The plain product on the copy.
+struct OnCsc<T: Scalar> {
+    // First, so that it is dropped before the arrays that its descriptors point into.
+    plain: Box<dyn Algorithm<T>>,
+    copy: Csc<T>,
+}
+
+pub(super) fn on_csc<T: Scalar>(
+    setup: Setup<'_, T>,
+    plain: impl FnOnce(Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>>,
+) -> Result<Box<dyn Algorithm<T>>> {
+    let (copy, problem): (Csc<T>, Problem) = (Csc::new(setup)?, setup.problem.with_transpose(false));
+    let matrix: DeviceCsrView<'_, T> = copy.matrix(setup.executor, setup.matrix.rows());
+    Ok(Box::new(OnCsc { plain: plain(Setup { matrix, problem: &problem, ..setup })?, copy }))
+}
+
+impl<T: Scalar> Algorithm<T> for OnCsc<T> {
+    fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
+        self.plain.apply(Call { matrix: self.copy.matrix(call.executor, call.matrix.rows()), ..call })
+    }
+
+    fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {
+        self.copy.refresh(setup)?;
+        let matrix: DeviceCsrView<'_, T> = self.copy.matrix(setup.executor, setup.matrix.rows());
+        let problem: Problem = setup.problem.with_transpose(false);
+        let answer: Refresh = self.plain.refresh(Setup { matrix, problem: &problem, ..setup })?;
+        Ok(if answer == Refresh::ReadsMatrix { Refresh::Copied } else { answer })
+    }
+
+    fn bytes(&self) -> usize {
+        self.plain.bytes() + self.copy.bytes()
+    }
+
+    fn padding(&self) -> usize {
+        self.plain.padding()
     }
 }

@@ -1,12 +1,10 @@
 //! SpMV on triplets: the CSR's own columns and values, and the row of each.
 
-use cust::memory::DevicePointer;
-use spmv_core::format::{EntryTiles, RowOffsets};
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar};
 
-use crate::DeviceScalar;
-use crate::device::{Buffer, Function, Image, WARP, bytes_of, image};
+use crate::device::{DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror};
+use crate::format::{EntryTiles, RowOffsets};
 use crate::product::shared::{Carries, EmptyRows, Product};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -21,29 +19,31 @@ pub(crate) fn coo(name: &'static str) -> Kernel {
     Kernel::new(info.with_parameter(VALUES), prepare, prepare)
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     setup.problem.require_spmv()?;
     Ok(Box::new(Coo::new(setup, RowOffsets(&setup.matrix.host_offsets()?))?))
 }
 
 /// `Triplets` of `coo.cu`.
 #[repr(C)]
-struct Triplets<T: DeviceScalar> {
+struct Triplets<T: Scalar> {
     product: Product<T>,
     rows: DevicePointer<u32>,
     carries: DevicePointer<T>,
     entries: u32,
 }
 
-pub(super) struct Coo<T: DeviceScalar> {
-    rows: Buffer<u32>,
+mirror!(Triplets<T> { product, rows, carries, entries } for "coo": "coo_");
+
+pub(super) struct Coo<T: Scalar> {
+    rows: DeviceBuffer<u32>,
     tiles: usize,
     function: Function,
     carries: Carries<T>,
     empty_rows: EmptyRows,
 }
 
-impl<T: DeviceScalar> Coo<T> {
+impl<T: Scalar> Coo<T> {
     /// Prepares for calls whose matrix has these `offsets`.
     pub(super) fn new(setup: Setup<'_, T>, offsets: RowOffsets<'_>) -> Result<Self> {
         let values: usize = setup.info.setting(&VALUES).unwrap_or(DEFAULT_VALUES);
@@ -58,14 +58,14 @@ impl<T: DeviceScalar> Coo<T> {
     }
 }
 
-impl<T: DeviceScalar> Algorithm<T> for Coo<T> {
+impl<T: Scalar> Algorithm<T> for Coo<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let whole: Product<T> =
             Product::new(&call, call.x).with_entries(call.matrix.columns(), call.matrix.values());
         let product: Product<T> = self.empty_rows.settle(whole)?;
         let job = Triplets {
             product,
-            rows: self.rows.as_device_ptr(),
+            rows: self.rows.pointer(),
             carries: self.carries.sums(),
             entries: self.rows.len() as u32,
         };

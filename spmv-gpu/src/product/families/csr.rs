@@ -1,12 +1,12 @@
 //! SpMV with a thread, or a few lanes of a warp, for each row: of all rows, or of those that have entries.
 
-use cust::memory::DevicePointer;
-use spmv_core::format::{Dcsr, RowOffsets};
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar};
 
-use crate::DeviceScalar;
-use crate::device::{Buffer, Function, Image, WARP, bytes_of, image, pointer_or_null};
+use crate::device::{
+    DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror, pointer_or_null,
+};
+use crate::format::{Dcsr, RowOffsets};
 use crate::product::shared::{EmptyRows, Product, WARPS, block_threads};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -36,7 +36,7 @@ fn entry<const COMPRESSED: bool, const VECTOR: bool>(name: &'static str) -> Kern
     )
 }
 
-fn prepare<T: DeviceScalar>(
+fn prepare<T: Scalar>(
     setup: Setup<'_, T>,
     is_compressed: bool,
     is_vector: bool,
@@ -53,16 +53,18 @@ fn prepare<T: DeviceScalar>(
 
 /// `RowProduct` of `csr.cu`.
 #[repr(C)]
-struct RowProduct<T: DeviceScalar> {
+struct RowProduct<T: Scalar> {
     product: Product<T>,
     numbers: DevicePointer<u32>,
     longest: u32,
 }
 
+mirror!(RowProduct<T> { product, numbers, longest } for "csr": "csr_");
+
 /// The rows that have entries.
 struct Listed {
-    numbers: Buffer<u32>,
-    offsets: Buffer<u32>,
+    numbers: DeviceBuffer<u32>,
+    offsets: DeviceBuffer<u32>,
 }
 
 pub(super) struct LanesPerRow {
@@ -76,7 +78,7 @@ pub(super) struct LanesPerRow {
 
 impl LanesPerRow {
     /// Rows with more than `longest` entries count as empty.
-    pub(super) fn new<T: DeviceScalar>(
+    pub(super) fn new<T: Scalar>(
         setup: Setup<'_, T>,
         dcsr: Option<Dcsr>,
         lanes: usize,
@@ -100,7 +102,7 @@ impl LanesPerRow {
     }
 }
 
-impl<T: DeviceScalar> Algorithm<T> for LanesPerRow {
+impl<T: Scalar> Algorithm<T> for LanesPerRow {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let whole: Product<T> = self.empty_rows.settle(Product::new(&call, call.x))?;
         let job = RowProduct {

@@ -1,14 +1,14 @@
 //! ELL, and HYB, which leaves the tails of long rows to COO (Bell and Garland, SC09).
 
-use spmv_core::format::{Rearranged, RowOffsets, Sliced, hybrid_width};
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar};
 
 use super::coo::Coo;
-use crate::device::{Function, Image, image};
+use crate::DeviceCsrView;
+use crate::device::{Function, Image, image, mirror};
+use crate::format::{self, Rearranged, RowOffsets, hybrid_tail, hybrid_width};
 use crate::product::shared::{DeviceRearranged, DeviceSliced, Product, WARPS, block_threads};
 use crate::product::{Algorithm, Call, Kernel, Setup};
-use crate::{DeviceCsr, DeviceScalar};
 
 const IMAGE: Image = image!("ell");
 const WIDTH: Parameter = Parameter::row_length("width");
@@ -34,13 +34,15 @@ pub(crate) fn hyb(name: &'static str) -> Kernel {
 
 /// `Ell` of `ell.cu`.
 #[repr(C)]
-struct Ell<T: DeviceScalar> {
+struct Ell<T: Scalar> {
     product: Product<T>,
     height: u32,
     width: u32,
 }
 
-struct Hybrid<T: DeviceScalar> {
+mirror!(Ell<T> { product, height, width } for "ell": "ell_");
+
+struct Hybrid<T: Scalar> {
     head: DeviceSliced<T>,
     width: usize,
     function: Function,
@@ -50,7 +52,7 @@ struct Hybrid<T: DeviceScalar> {
     padding: usize,
 }
 
-fn prepare<T: DeviceScalar>(
+fn prepare<T: Scalar>(
     setup: Setup<'_, T>,
     default_width: fn(RowOffsets<'_>) -> usize,
 ) -> Result<Box<dyn Algorithm<T>>> {
@@ -59,10 +61,9 @@ fn prepare<T: DeviceScalar>(
     let offsets = RowOffsets(&offsets);
     let longest: usize = offsets.longest();
     let width: usize = setup.info.setting(&WIDTH).unwrap_or_else(|| default_width(offsets)).min(longest);
-    let layout = Sliced::ell(offsets, width)?;
+    let layout = format::ell(offsets, width)?;
     let tail = || -> Result<(Coo<T>, DeviceRearranged<T>)> {
-        let tail: Rearranged =
-            setup.matrix.with_host_pattern(|pattern| Rearranged::beyond(pattern, width))?;
+        let tail: Rearranged = setup.matrix.with_host_pattern(|pattern| hybrid_tail(pattern, width))?;
         Ok((Coo::new(setup, RowOffsets(&tail.offsets))?, DeviceRearranged::new(setup, &tail)?))
     };
     let tail: Option<(Coo<T>, DeviceRearranged<T>)> = (width < longest).then(tail).transpose()?;
@@ -77,7 +78,7 @@ fn prepare<T: DeviceScalar>(
     }))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for Hybrid<T> {
+impl<T: Scalar> Algorithm<T> for Hybrid<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let product: Product<T> =
             Product::new(&call, call.x).with_entries(&self.head.slots.columns, &self.head.slots.values);
@@ -86,8 +87,8 @@ impl<T: DeviceScalar> Algorithm<T> for Hybrid<T> {
         unsafe { self.function.launch_for(product.rows(), self.threads, &job) }?;
         let Some((coo, entries)) = &mut self.tail else { return Ok(()) };
         // SAFETY: the tail is entries of the call's matrix.
-        let tail: DeviceCsr<'_, T> = unsafe { entries.as_csr(call.executor, call.matrix.cols()) };
-        coo.apply(Call { matrix: &tail, beta: T::ONE, ..call })
+        let tail: DeviceCsrView<'_, T> = unsafe { entries.as_csr(call.executor, call.matrix.cols()) };
+        coo.apply(Call { matrix: tail, beta: T::ONE, ..call })
     }
 
     fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {

@@ -1,13 +1,11 @@
 //! ELL-WARP (Wong, Kuhl and Darve, 2015): sorted rows, padded for each warp. Their K1 has one lane for a row,
 //! and their K2 splits long rows among lanes.
 
-use cust::memory::DevicePointer;
-use spmv_core::format::{RowOffsets, Sliced};
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result, Unsupported, VectorOrder};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar, Unsupported, VectorOrder};
 
-use crate::DeviceScalar;
-use crate::device::{Function, Image, WARP, image};
+use crate::device::{DevicePointer, Function, Image, WARP, image, mirror};
+use crate::format::{RowOffsets, ell_warp};
 use crate::product::shared::{DeviceSliced, Product, Slices, WARPS, block_threads};
 use crate::product::{Algorithm, Call, Kernel, Permutation, Setup};
 
@@ -47,12 +45,14 @@ fn entry<const SPLIT: bool>(info: KernelInfo) -> Kernel {
 
 /// `EllWarp` of `ell_warp.cu`.
 #[repr(C)]
-struct Job<T: DeviceScalar> {
+struct Job<T: Scalar> {
     product: Product<T>,
     slices: Slices,
 }
 
-struct EllWarp<T: DeviceScalar> {
+mirror!(Job<T> { product, slices } for "ell_warp": "ell_warp_");
+
+struct EllWarp<T: Scalar> {
     sliced: DeviceSliced<T>,
     order: VectorOrder,
     function: Function,
@@ -60,7 +60,7 @@ struct EllWarp<T: DeviceScalar> {
     padding: usize,
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, is_split: bool) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>, is_split: bool) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     problem.require_spmv()?;
     if info.order() != VectorOrder::Plain && matrix.rows() != matrix.cols() {
@@ -70,7 +70,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, is_split: bool) -> Result<Box<d
     let lanes: usize = executor.multiprocessors()? * WARPS_PER_MULTIPROCESSOR * WARP;
     let filling: usize = (matrix.nnz() / lanes).clamp(DEFAULT_THRESHOLDS.0, DEFAULT_THRESHOLDS.1);
     let threshold: usize = if is_split { info.setting(&THRESHOLD).unwrap_or(filling) } else { usize::MAX };
-    let layout = Sliced::ell_warp(RowOffsets(&matrix.host_offsets()?), threshold)?;
+    let layout = ell_warp(RowOffsets(&matrix.host_offsets()?), threshold)?;
     Ok(Box::new(EllWarp {
         sliced: DeviceSliced::new(setup, &layout)?,
         order: info.order(),
@@ -80,7 +80,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, is_split: bool) -> Result<Box<d
     }))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for EllWarp<T> {
+impl<T: Scalar> Algorithm<T> for EllWarp<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let product: Product<T> =
             Product::new(&call, call.x).with_entries(&self.sliced.slots.columns, &self.sliced.slots.values);

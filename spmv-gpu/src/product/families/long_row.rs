@@ -1,14 +1,12 @@
 //! The adaptive SpMV of Lu, Niu and Liu (ICPP 2020): a rule picks a CSR or DCSR kernel for the short rows, and
 //! many warps share each long one.
 
-use cust::memory::DevicePointer;
-use spmv_core::format::{Dcsr, LongRows, RowOffsets};
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar};
 
 use super::csr::LanesPerRow;
-use crate::DeviceScalar;
-use crate::device::{Buffer, Function, Image, WARP, bytes_of, image};
+use crate::device::{DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror};
+use crate::format::{Dcsr, LongRows, RowOffsets};
 use crate::product::shared::{Carries, Product};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -30,21 +28,23 @@ pub(crate) fn long_row(name: &'static str) -> Kernel {
 
 /// `Pieces` of `long_row.cu`.
 #[repr(C)]
-struct Pieces<T: DeviceScalar> {
+struct Pieces<T: Scalar> {
     product: Product<T>,
     pieces: DevicePointer<[u32; 2]>,
     sums: DevicePointer<T>,
     count: u32,
 }
 
-struct LongRow<T: DeviceScalar> {
+mirror!(Pieces<T> { product, pieces, sums, count } for "long_row": "sum_pieces_");
+
+struct LongRow<T: Scalar> {
     short_rows: LanesPerRow,
-    pieces: Buffer<[u32; 2]>,
+    pieces: DeviceBuffer<[u32; 2]>,
     sum_pieces: Function,
     carries: Carries<T>,
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     setup.problem.require_spmv()?;
     let offsets: Vec<u32> = setup.matrix.host_offsets()?;
     let threshold: usize = setup.info.setting(&THRESHOLD).unwrap_or(DEFAULT_THRESHOLD);
@@ -65,16 +65,12 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     }))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for LongRow<T> {
+impl<T: Scalar> Algorithm<T> for LongRow<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let (product, count): (Product<T>, usize) = (Product::new(&call, call.x), self.pieces.len());
         self.short_rows.apply(call)?;
-        let job = Pieces {
-            product,
-            pieces: self.pieces.as_device_ptr(),
-            sums: self.carries.sums(),
-            count: count as u32,
-        };
+        let job =
+            Pieces { product, pieces: self.pieces.pointer(), sums: self.carries.sums(), count: count as u32 };
         // SAFETY: the pieces and long rows are this matrix's, each piece has a sum, and the plan checked x and y.
         unsafe {
             self.sum_pieces.launch_for(count * WARP, THREADS, &job)?;

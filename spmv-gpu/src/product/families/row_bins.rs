@@ -2,13 +2,11 @@
 
 use std::array;
 
-use cust::memory::DevicePointer;
-use spmv_core::format::{RowBins, RowOffsets};
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar, Unsupported};
 
-use crate::DeviceScalar;
-use crate::device::{Buffer, Image, WARP, bytes_of, image};
+use crate::device::{DeviceBuffer, DevicePointer, Image, WARP, bytes_of, image, mirror};
+use crate::format::{RowBins, RowOffsets};
 use crate::product::shared::{Carries, Panel, Panels, Product, RowMajorX};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -46,9 +44,11 @@ struct Bin {
     team_bits: u32,
 }
 
+mirror!(Bin { first_block, first_row, end_row, team_bits });
+
 /// `BinnedProduct` of `row_bins.cu`.
 #[repr(C)]
-struct Job<T: DeviceScalar> {
+struct Job<T: Scalar> {
     product: Product<T>,
     rows: DevicePointer<[u32; 3]>,
     carries: DevicePointer<T>,
@@ -57,33 +57,35 @@ struct Job<T: DeviceScalar> {
     x_column_step: u32,
 }
 
+mirror!(Job<T> { product, rows, carries, bins, lane_bits, x_column_step } for "row_bins": "");
+
 /// How the lanes read X.
-enum Reading<T: DeviceScalar> {
+enum Reading<T: Scalar> {
     Adjacent(Panels, RowMajorX<T>),
     Strided(Panel),
 }
 
-struct Binned<T: DeviceScalar> {
-    rows: Buffer<[u32; 3]>,
+struct Binned<T: Scalar> {
+    rows: DeviceBuffer<[u32; 3]>,
     starts: [u32; RowBins::BINS + 1],
     carries: Carries<T>,
     reading: Reading<T>,
     threads: usize,
 }
 
-fn prepare_adjacent<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare_adjacent<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let lanes: usize = setup.info.setting(&LANES).unwrap_or(WARP);
     let panels: Panels = Panels::of_lanes(setup, &IMAGE, &format!("row_bins_{}", T::PRECISION), lanes)?;
     prepare(setup, Reading::Adjacent(panels, RowMajorX::new(setup)?))
 }
 
-fn prepare_strided<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare_strided<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let columns: usize = setup.info.setting(&COLUMNS).unwrap_or(if setup.problem.k() > 4 { 8 } else { 4 });
     let name: String = format!("strided_{}_{columns}", T::PRECISION);
     prepare(setup, Reading::Strided(Panel::new(setup, &IMAGE, &name, 1, columns)?))
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, reading: Reading<T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>, reading: Reading<T>) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
@@ -99,7 +101,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, reading: Reading<T>) -> Result<
     }))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for Binned<T> {
+impl<T: Scalar> Algorithm<T> for Binned<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let (product, panel): (Product<T>, &Panel) = match &mut self.reading {
             Reading::Adjacent(panels, x) => {
@@ -118,7 +120,7 @@ impl<T: DeviceScalar> Algorithm<T> for Binned<T> {
         });
         let job: Job<T> = Job {
             product,
-            rows: self.rows.as_device_ptr(),
+            rows: self.rows.pointer(),
             carries: self.carries.sums(),
             bins,
             lane_bits: panel.lanes.ilog2(),

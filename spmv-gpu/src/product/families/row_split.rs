@@ -1,10 +1,9 @@
 //! SpMM with a team of lanes for each row, across the k columns.
 
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar, Unsupported};
 
-use crate::DeviceScalar;
-use crate::device::{Image, WARP, image};
+use crate::device::{Image, WARP, image, mirror};
 use crate::product::shared::{Panel, Panels, Product, RowMajorX};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -23,19 +22,21 @@ pub(crate) fn row_split(name: &'static str) -> Kernel {
 
 /// `RowSplit` of `row_split.cu`.
 #[repr(C)]
-struct Job<T: DeviceScalar> {
+struct Job<T: Scalar> {
     product: Product<T>,
     lane_bits: u32,
     team_bits: u32,
 }
 
-struct RowSplit<T: DeviceScalar> {
+mirror!(Job<T> { product, lane_bits, team_bits } for "row_split": "row_split_");
+
+struct RowSplit<T: Scalar> {
     panels: Panels,
     least_team: usize,
     x: RowMajorX<T>,
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     if setup.problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
@@ -50,7 +51,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     }))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for RowSplit<T> {
+impl<T: Scalar> Algorithm<T> for RowSplit<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let product = Product::new(&call, self.x.of(call.x)?);
         let panel: &Panel = self.panels.suited_to(&product);

@@ -1,12 +1,10 @@
 //! The transposed product without a copy of the matrix, at the price of atomics.
 
-use cust::memory::DevicePointer;
-use spmv_core::format::{EntryTiles, RowOffsets};
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Result, Unsupported};
+use spmv_core::{KernelInfo, Result, Scalar, Unsupported};
 
-use crate::DeviceScalar;
-use crate::device::{Buffer, Function, Image, WARP, bytes_of, image};
+use crate::device::{DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror};
+use crate::format::{EntryTiles, RowOffsets};
 use crate::product::shared::{EmptyRows, Product, RowMajorX};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -22,7 +20,7 @@ pub(crate) fn scatter(name: &'static str) -> Kernel {
 
 /// `Scattering` of `scatter.cu`.
 #[repr(C)]
-struct Scattering<T: DeviceScalar> {
+struct Scattering<T: Scalar> {
     product: Product<T>,
     first_rows: DevicePointer<u32>,
     first_entry: u32,
@@ -31,15 +29,17 @@ struct Scattering<T: DeviceScalar> {
     lanes: u32,
 }
 
-struct Scatter<T: DeviceScalar> {
-    first_rows: Buffer<u32>,
+mirror!(Scattering<T> { product, first_rows, first_entry, end_entry, tile_size, lanes } for "scatter": "scatter_");
+
+struct Scatter<T: Scalar> {
+    first_rows: DeviceBuffer<u32>,
     function: Function,
     /// Any row of Y may go unvisited.
     all_rows: EmptyRows,
     x: RowMajorX<T>,
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     if !setup.problem.is_transposed() {
         return Err(Unsupported::OnlyTranspose.into());
     }
@@ -52,11 +52,11 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     }))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for Scatter<T> {
+impl<T: Scalar> Algorithm<T> for Scatter<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let job = Scattering {
             product: self.all_rows.settle(Product::new(&call, self.x.of(call.x)?))?,
-            first_rows: self.first_rows.as_device_ptr(),
+            first_rows: self.first_rows.pointer(),
             first_entry: call.matrix.first_offset(),
             end_entry: call.matrix.first_offset() + call.matrix.nnz() as u32,
             tile_size: TILE_SIZE as u32,

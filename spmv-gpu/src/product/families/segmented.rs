@@ -1,12 +1,12 @@
 //! SpMV as a segmented reduction, with flags in place of row offsets.
 
-use cust::memory::DevicePointer;
-use spmv_core::format::{RowOffsets, Segmented};
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar};
 
-use crate::DeviceScalar;
-use crate::device::{Buffer, Function, Image, WARP, bytes_of, image, pointer_or_null};
+use crate::device::{
+    DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror, pointer_or_null,
+};
+use crate::format::{RowOffsets, Segmented};
 use crate::product::shared::{Carries, Copying, EmptyRows, Product, Slots};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -24,7 +24,7 @@ pub(crate) fn segmented(name: &'static str) -> Kernel {
 
 /// `Segments` of `segmented.cu`.
 #[repr(C)]
-struct Segments<T: DeviceScalar> {
+struct Segments<T: Scalar> {
     product: Product<T>,
     row_ends: DevicePointer<u16>,
     first_rows: DevicePointer<u32>,
@@ -33,28 +33,32 @@ struct Segments<T: DeviceScalar> {
     tiles: u32,
 }
 
+mirror!(Segments<T> { product, row_ends, first_rows, filled_rows, carries, tiles } for "segmented": "segmented_");
+
 /// `Filling` of `segmented.cu`.
 #[repr(C)]
-struct Filling<T: DeviceScalar> {
+struct Filling<T: Scalar> {
     copying: Copying<T>,
     entries: u32,
     values: u32,
 }
 
-struct DeviceSegmented<T: DeviceScalar> {
+mirror!(Filling<T> { copying, entries, values } for "segmented": "fill_");
+
+struct DeviceSegmented<T: Scalar> {
     slots: Slots<T>,
     entries: usize,
     values: usize,
-    row_ends: Buffer<u16>,
-    first_rows: Buffer<u32>,
-    filled_rows: Option<Buffer<u32>>,
+    row_ends: DeviceBuffer<u16>,
+    first_rows: DeviceBuffer<u32>,
+    filled_rows: Option<DeviceBuffer<u32>>,
     empty_rows: EmptyRows,
     carries: Carries<T>,
     multiply: Function,
     fill: Function,
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     problem.require_spmv()?;
     let values: usize = info.setting(&VALUES).unwrap_or(DEFAULT_VALUES);
@@ -76,7 +80,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     Ok(Box::new(segmented))
 }
 
-impl<T: DeviceScalar> DeviceSegmented<T> {
+impl<T: Scalar> DeviceSegmented<T> {
     fn copy(&self, copying: Copying<T>) -> Result<()> {
         let job = Filling { copying, entries: self.entries as u32, values: self.values as u32 };
         // SAFETY: the matrix has that many entries, and the slots are the whole tiles that cover them.
@@ -84,14 +88,14 @@ impl<T: DeviceScalar> DeviceSegmented<T> {
     }
 }
 
-impl<T: DeviceScalar> Algorithm<T> for DeviceSegmented<T> {
+impl<T: Scalar> Algorithm<T> for DeviceSegmented<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let whole: Product<T> =
             Product::new(&call, call.x).with_entries(&self.slots.columns, &self.slots.values);
         let job = Segments {
             product: self.empty_rows.settle(whole)?,
-            row_ends: self.row_ends.as_device_ptr(),
-            first_rows: self.first_rows.as_device_ptr(),
+            row_ends: self.row_ends.pointer(),
+            first_rows: self.first_rows.pointer(),
             filled_rows: pointer_or_null(self.filled_rows.as_ref()),
             carries: self.carries.sums(),
             tiles: (self.row_ends.len() / WARP) as u32,

@@ -1,14 +1,14 @@
 //! The host's side of `product.cuh`.
 
-use cust::memory::{DevicePointer, DeviceSlice};
-
+use crate::DeviceView;
+use crate::device::{DevicePointer, DeviceSlice, mirror};
 use crate::product::Call;
-use crate::{DeviceScalar, DeviceView};
+use spmv_core::Scalar;
 
 /// `Product` of `product.cuh`. Sizes and strides are at most 2^31 - 1, so they fit.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(crate) struct Product<T: DeviceScalar> {
+pub(crate) struct Product<T: Scalar> {
     offsets: DevicePointer<u32>,
     columns: DevicePointer<u32>,
     values: DevicePointer<T>,
@@ -23,17 +23,19 @@ pub(crate) struct Product<T: DeviceScalar> {
     y_column_step: u32,
 }
 
-impl<T: DeviceScalar> Product<T> {
+mirror!(Product<T> { offsets, columns, values, x, y, alpha, beta, rows, k, x_row_step, y_row_step, y_column_step });
+
+impl<T: Scalar> Product<T> {
     /// The product of `call`, reading `x` in place of the call's own.
     pub(crate) fn new(call: &Call<'_, T>, x: DeviceView<'_, T>) -> Self {
         let (matrix, y_shape) = (call.matrix, call.y.shape());
         let base = matrix.first_offset() as usize;
         Self {
-            offsets: matrix.offsets().as_device_ptr(),
-            columns: moved_back(matrix.columns().as_device_ptr(), base),
-            values: moved_back(matrix.values().as_device_ptr(), base),
-            x: x.as_device_ptr(),
-            y: call.y.as_device_ptr(),
+            offsets: matrix.offsets().pointer(),
+            columns: matrix.columns().pointer().wrapping_sub(base),
+            values: matrix.values().pointer().wrapping_sub(base),
+            x: x.pointer(),
+            y: call.y.pointer(),
             alpha: call.alpha,
             beta: call.beta,
             rows: y_shape.rows() as u32,
@@ -46,12 +48,12 @@ impl<T: DeviceScalar> Product<T> {
 
     /// The same product on other arrays of columns and values, counted from their start.
     pub(crate) fn with_entries(self, columns: &DeviceSlice<u32>, values: &DeviceSlice<T>) -> Self {
-        Self { columns: columns.as_device_ptr(), values: values.as_device_ptr(), ..self }
+        Self { columns: columns.pointer(), values: values.pointer(), ..self }
     }
 
     /// The same entries in other rows.
     pub(crate) fn with_offsets(self, offsets: &DeviceSlice<u32>) -> Self {
-        Self { offsets: offsets.as_device_ptr(), rows: offsets.len() as u32 - 1, ..self }
+        Self { offsets: offsets.pointer(), rows: offsets.len() as u32 - 1, ..self }
     }
 
     pub(crate) fn with_beta(self, beta: T) -> Self {
@@ -76,8 +78,4 @@ impl<T: DeviceScalar> Product<T> {
             && is_aligned(self.x, self.x_row_step)
             && (self.y_column_step != 1 || is_aligned(self.y, self.y_row_step))
     }
-}
-
-fn moved_back<E: cust::memory::DeviceCopy>(start: DevicePointer<E>, elements: usize) -> DevicePointer<E> {
-    DevicePointer::from_raw(start.as_raw().wrapping_sub((elements * size_of::<E>()) as u64))
 }

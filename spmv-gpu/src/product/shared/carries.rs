@@ -1,12 +1,12 @@
 //! The second pass that joins rows cut by tiles, in place of atomics.
 
-use cust::memory::DevicePointer;
-use spmv_core::Result;
-use spmv_core::format::CutRow;
+use spmv_core::{Result, Scalar};
 
 use super::Product;
-use crate::DeviceScalar;
-use crate::device::{Buffer, Function, Image, WARP, bytes_of, image, pointer_or_null};
+use crate::device::{
+    DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror, pointer_or_null,
+};
+use crate::format::CutRow;
 use crate::product::Setup;
 
 const IMAGE: Image = image!("carries");
@@ -15,7 +15,7 @@ const MOST_FOR_A_THREAD: usize = 16;
 
 /// `Joining` of `carries.cu`.
 #[repr(C)]
-struct Joining<T: DeviceScalar> {
+struct Joining<T: Scalar> {
     product: Product<T>,
     cut_rows: DevicePointer<[u32; 3]>,
     carries: DevicePointer<T>,
@@ -25,18 +25,20 @@ struct Joining<T: DeviceScalar> {
     spacing: u32,
 }
 
-pub(crate) struct Carries<T: DeviceScalar> {
-    cut_rows: Buffer<[u32; 3]>,
+mirror!(Joining<T> { product, cut_rows, carries, count, long_count, lanes, spacing } for "carries": "add_carries_");
+
+pub(crate) struct Carries<T: Scalar> {
+    cut_rows: DeviceBuffer<[u32; 3]>,
     long_count: usize,
     /// k sums for each tile, unless no row is cut.
-    sums: Option<Buffer<T>>,
+    sums: Option<DeviceBuffer<T>>,
     function: Function,
     lanes: usize,
     spacing: usize,
     threads: usize,
 }
 
-impl<T: DeviceScalar> Carries<T> {
+impl<T: Scalar> Carries<T> {
     pub(crate) fn new(setup: Setup<'_, T>, tiles: usize, cuts: &[CutRow]) -> Result<Self> {
         let Setup { problem, executor, .. } = setup;
         let (long, short): (Vec<CutRow>, Vec<CutRow>) =
@@ -73,7 +75,7 @@ impl<T: DeviceScalar> Carries<T> {
     pub(crate) unsafe fn add_to(&self, product: Product<T>) -> Result<()> {
         let job = Joining {
             product,
-            cut_rows: self.cut_rows.as_device_ptr(),
+            cut_rows: self.cut_rows.pointer(),
             carries: self.sums(),
             count: self.cut_rows.len() as u32,
             long_count: self.long_count as u32,

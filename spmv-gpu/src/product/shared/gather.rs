@@ -2,18 +2,17 @@
 
 use std::marker::PhantomData;
 
-use cust::memory::DevicePointer;
-use spmv_core::Result;
+use spmv_core::{Result, Scalar};
 
-use crate::device::{Buffer, Function, Image, image};
-use crate::{DeviceScalar, DeviceView, DeviceViewMut, Executor};
+use crate::device::{DeviceBuffer, DevicePointer, DeviceSlice, Function, Image, image, mirror};
+use crate::{DeviceView, DeviceViewMut, Executor};
 
 const IMAGE: Image = image!("gather");
 const THREADS: usize = 256;
 
 /// `Moving` of `gather.cu`.
 #[repr(C)]
-struct Moving<T: DeviceScalar> {
+struct Moving<T: Scalar> {
     index: DevicePointer<u32>,
     from: DevicePointer<T>,
     to: DevicePointer<T>,
@@ -21,6 +20,8 @@ struct Moving<T: DeviceScalar> {
     from_step: usize,
     to_step: usize,
 }
+
+mirror!(Moving<T> { index, from, to, count, from_step, to_step } for "gather": "gather_", "gather": "spread_");
 
 #[derive(Clone, Copy)]
 pub(crate) enum Direction {
@@ -31,12 +32,12 @@ pub(crate) enum Direction {
 }
 
 pub(crate) struct Index<T> {
-    pub(crate) index: Buffer<u32>,
+    pub(crate) index: DeviceBuffer<u32>,
     functions: [Function; 2],
     element: PhantomData<T>,
 }
 
-impl<T: DeviceScalar> Index<T> {
+impl<T: Scalar> Index<T> {
     pub(crate) fn new(executor: &Executor, index: &[u32]) -> Result<Self> {
         let function = |name: &str| executor.function(&IMAGE, &format!("{name}_{}", T::PRECISION));
         Ok(Self {
@@ -56,15 +57,42 @@ impl<T: DeviceScalar> Index<T> {
         from: DeviceView<'_, T>,
         to: DeviceViewMut<'_, T>,
     ) -> Result<()> {
-        let job = Moving {
-            index: self.index.as_device_ptr(),
-            from: from.as_device_ptr(),
-            to: to.as_device_ptr(),
-            count: self.index.len(),
-            from_step: from.shape().row_step(),
-            to_step: to.shape().row_step(),
-        };
-        // SAFETY: both functions take a `Moving`, and the caller vouches for the vectors.
-        unsafe { self.functions[direction as usize].launch_for(job.count, THREADS, &job) }
+        // SAFETY: the caller's condition.
+        unsafe { launch(&self.functions[direction as usize], &self.index, from, to) }
     }
+}
+
+/// Puts `to[i] = from[index[i]]` on the stream.
+///
+/// # Safety
+/// `to` is as long as `index`, whose numbers are below the length of `from`.
+pub(crate) unsafe fn gather<T: Scalar>(
+    executor: &Executor,
+    from: &DeviceSlice<T>,
+    index: &DeviceSlice<u32>,
+    to: &mut DeviceSlice<T>,
+) -> Result<()> {
+    let function: Function = executor.function(&IMAGE, &format!("gather_{}", T::PRECISION))?;
+    // SAFETY: the caller's condition.
+    unsafe { launch(&function, index, from.into(), to.into()) }
+}
+
+/// # Safety
+/// Both vectors have every element that the function names.
+unsafe fn launch<T: Scalar>(
+    function: &Function,
+    index: &DeviceSlice<u32>,
+    from: DeviceView<'_, T>,
+    to: DeviceViewMut<'_, T>,
+) -> Result<()> {
+    let job = Moving {
+        index: index.pointer(),
+        from: from.pointer(),
+        to: to.pointer(),
+        count: index.len(),
+        from_step: from.shape().row_step(),
+        to_step: to.shape().row_step(),
+    };
+    // SAFETY: the caller's condition.
+    unsafe { function.launch_for(job.count, THREADS, &job) }
 }

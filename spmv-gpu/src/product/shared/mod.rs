@@ -4,6 +4,7 @@ mod arguments;
 mod carries;
 mod gather;
 mod panels;
+mod permutation;
 mod rearranged;
 mod row_major;
 mod scale;
@@ -12,8 +13,10 @@ mod slots;
 
 pub(super) use arguments::Product;
 pub(super) use carries::Carries;
+pub(crate) use gather::gather;
 pub(super) use gather::{Direction, Index};
 pub(super) use panels::{Panel, Panels};
+pub use permutation::Permutation;
 pub(super) use rearranged::DeviceRearranged;
 pub(super) use row_major::RowMajorX;
 pub(super) use scale::EmptyRows;

@@ -1,9 +1,8 @@
 //! How an SpMM kernel's lanes lie across the k columns. `pack.cuh` has the device's side.
 
-use spmv_core::{Result, Unsupported};
+use spmv_core::{Result, Scalar, Unsupported};
 
 use super::Product;
-use crate::DeviceScalar;
 use crate::device::{Function, Image, WARP};
 use crate::product::Setup;
 
@@ -22,7 +21,7 @@ pub(crate) struct Panel {
 
 impl Panel {
     /// For the function `name`, whose `lanes` take `width` columns each.
-    pub(crate) fn new<T: DeviceScalar>(
+    pub(crate) fn new<T: Scalar>(
         setup: Setup<'_, T>,
         image: &Image,
         name: &str,
@@ -45,12 +44,12 @@ pub(crate) struct Panels {
 
 impl Panels {
     /// Panels in which each lane has one pack.
-    pub(crate) fn new<T: DeviceScalar>(setup: Setup<'_, T>, image: &Image, name: &str) -> Result<Self> {
+    pub(crate) fn new<T: Scalar>(setup: Setup<'_, T>, image: &Image, name: &str) -> Result<Self> {
         Self::of_lanes(setup, image, name, WARP)
     }
 
     /// The same, with at most so many lanes across a panel.
-    pub(crate) fn of_lanes<T: DeviceScalar>(
+    pub(crate) fn of_lanes<T: Scalar>(
         setup: Setup<'_, T>,
         image: &Image,
         name: &str,
@@ -62,7 +61,7 @@ impl Panels {
     }
 
     /// Panels of so many columns, for a function that places its own lanes.
-    pub(crate) fn of_width<T: DeviceScalar>(
+    pub(crate) fn of_width<T: Scalar>(
         setup: Setup<'_, T>,
         image: &Image,
         name: &str,
@@ -71,7 +70,7 @@ impl Panels {
         Self::with_lanes(setup, image, name, |width| columns / width)
     }
 
-    fn with_lanes<T: DeviceScalar>(
+    fn with_lanes<T: Scalar>(
         setup: Setup<'_, T>,
         image: &Image,
         name: &str,
@@ -84,7 +83,7 @@ impl Panels {
     }
 
     /// The form with the widest accesses that the operands' alignment allows.
-    pub(crate) fn suited_to<T: DeviceScalar>(&self, product: &Product<T>) -> &Panel {
+    pub(crate) fn suited_to<T: Scalar>(&self, product: &Product<T>) -> &Panel {
         if product.is_packed(PACK_BYTES / size_of::<T>()) { &self.packed } else { &self.single }
     }
 }

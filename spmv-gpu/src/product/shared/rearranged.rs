@@ -1,21 +1,21 @@
 //! A matrix's values in another pattern, on the device.
 
-use spmv_core::Result;
-use spmv_core::format::Rearranged;
+use spmv_core::{Result, Scalar};
 
 use super::{Direction, Index};
-use crate::device::{Buffer, bytes_of};
+use crate::device::{DeviceBuffer, bytes_of};
+use crate::format::Rearranged;
 use crate::product::Setup;
-use crate::{DeviceCsr, DeviceScalar, Executor};
+use crate::{DeviceCsrView, Executor};
 
-pub(crate) struct DeviceRearranged<T: DeviceScalar> {
-    pub(crate) offsets: Buffer<u32>,
-    pub(crate) columns: Buffer<u32>,
-    pub(crate) values: Buffer<T>,
+pub(crate) struct DeviceRearranged<T: Scalar> {
+    pub(crate) offsets: DeviceBuffer<u32>,
+    pub(crate) columns: DeviceBuffer<u32>,
+    pub(crate) values: DeviceBuffer<T>,
     sources: Index<T>,
 }
 
-impl<T: DeviceScalar> DeviceRearranged<T> {
+impl<T: Scalar> DeviceRearranged<T> {
     /// Fills `layout`, which was made from the pattern of the set-up's matrix.
     pub(crate) fn new(setup: Setup<'_, T>, layout: &Rearranged) -> Result<Self> {
         let executor: &Executor = setup.executor;
@@ -29,16 +29,16 @@ impl<T: DeviceScalar> DeviceRearranged<T> {
         Ok(rearranged)
     }
 
-    pub(crate) fn refresh(&mut self, matrix: &DeviceCsr<'_, T>) -> Result<()> {
+    pub(crate) fn refresh(&mut self, matrix: DeviceCsrView<'_, T>) -> Result<()> {
         // SAFETY: the sources are entries of this matrix's pattern, and there is a value for each.
         unsafe { self.sources.apply(Direction::Gather, matrix.values().into(), (&mut self.values).into()) }
     }
 
     /// # Safety
     /// The layout is one of entries, not of blocks, and its columns are below `cols`.
-    pub(crate) unsafe fn as_csr(&self, executor: &Executor, cols: usize) -> DeviceCsr<'_, T> {
+    pub(crate) unsafe fn as_csr<'a>(&'a self, executor: &'a Executor, cols: usize) -> DeviceCsrView<'a, T> {
         // SAFETY: such a layout is a valid CSR whose offsets start at 0.
-        unsafe { DeviceCsr::borrowing(executor, cols, &self.offsets, &self.columns, &self.values) }
+        unsafe { DeviceCsrView::new(executor, cols, &self.offsets, &self.columns, &self.values) }
     }
 
     pub(crate) fn bytes(&self) -> usize {

@@ -1,18 +1,17 @@
 //! Brings a column-major X to the row-major form that SpMM kernels read.
 
-use cust::memory::DevicePointer;
-use spmv_core::{DenseShape, Layout, Result};
+use spmv_core::{DenseShape, Layout, Result, Scalar};
 
-use crate::device::{Buffer, Function, Image, WARP, bytes_of, image};
+use crate::DeviceView;
+use crate::device::{DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror};
 use crate::product::Setup;
-use crate::{DeviceScalar, DeviceView};
 
 const IMAGE: Image = image!("row_major");
 const THREADS: usize = 128;
 
 /// `Transposition` of `row_major.cu`.
 #[repr(C)]
-struct Transposition<T: DeviceScalar> {
+struct Transposition<T: Scalar> {
     from: DevicePointer<T>,
     to: DevicePointer<T>,
     rows: u32,
@@ -20,10 +19,12 @@ struct Transposition<T: DeviceScalar> {
     from_column_step: u32,
 }
 
-/// Room for a row-major copy of X, if X is column-major.
-pub(crate) struct RowMajorX<T: DeviceScalar>(Option<(Buffer<T>, Function)>);
+mirror!(Transposition<T> { from, to, rows, k, from_column_step } for "row_major": "transpose_");
 
-impl<T: DeviceScalar> RowMajorX<T> {
+/// Room for a row-major copy of X, if X is column-major.
+pub(crate) struct RowMajorX<T: Scalar>(Option<(DeviceBuffer<T>, Function)>);
+
+impl<T: Scalar> RowMajorX<T> {
     pub(crate) fn new(setup: Setup<'_, T>) -> Result<Self> {
         let (x, _) = setup.problem.operand_shapes(setup.matrix.rows(), setup.matrix.cols())?;
         if x.layout() == Layout::RowMajor {
@@ -39,8 +40,8 @@ impl<T: DeviceScalar> RowMajorX<T> {
         let shape = x.shape();
         let copy = DeviceView::new(buffer, DenseShape::new(shape.rows(), shape.cols(), Layout::RowMajor))?;
         let job = Transposition {
-            from: x.as_device_ptr(),
-            to: copy.as_device_ptr(),
+            from: x.pointer(),
+            to: copy.pointer(),
             rows: shape.rows() as u32,
             k: shape.cols() as u32,
             from_column_step: shape.column_step() as u32,

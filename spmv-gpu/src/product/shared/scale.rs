@@ -1,10 +1,9 @@
 //! The rows of Y that a kernel never visits.
 
-use spmv_core::{Layout, Result};
+use spmv_core::{Layout, Result, Scalar};
 
 use super::Product;
-use crate::DeviceScalar;
-use crate::device::{Function, Image, WARP, image};
+use crate::device::{Function, Image, WARP, image, mirror};
 use crate::product::Setup;
 
 const IMAGE: Image = image!("scale");
@@ -12,10 +11,12 @@ const THREADS: usize = 512;
 
 /// `Scaling` of `scale.cu`.
 #[repr(C)]
-struct Scaling<T: DeviceScalar> {
+struct Scaling<T: Scalar> {
     product: Product<T>,
     lanes: u32,
 }
+
+mirror!(Scaling<T> { product, lanes } for "scale": "scale_");
 
 /// Scales Y in a launch of its own, if a kernel leaves rows out and beta is not 1.
 pub(crate) struct EmptyRows {
@@ -24,7 +25,7 @@ pub(crate) struct EmptyRows {
 }
 
 impl EmptyRows {
-    pub(crate) fn new<T: DeviceScalar>(setup: Setup<'_, T>, has_any: bool) -> Result<Self> {
+    pub(crate) fn new<T: Scalar>(setup: Setup<'_, T>, has_any: bool) -> Result<Self> {
         let function = has_any.then(|| setup.executor.function(&IMAGE, &format!("scale_{}", T::PRECISION)));
         let is_row_major: bool = setup.problem.y_layout() == Layout::RowMajor;
         let lanes: usize = if is_row_major { setup.problem.k().next_power_of_two().min(WARP) } else { 1 };
@@ -32,7 +33,7 @@ impl EmptyRows {
     }
 
     /// Puts any scaling on the stream, and returns the product that remains to be done.
-    pub(crate) fn settle<T: DeviceScalar>(&self, product: Product<T>) -> Result<Product<T>> {
+    pub(crate) fn settle<T: Scalar>(&self, product: Product<T>) -> Result<Product<T>> {
         let Some(function) = self.function.as_ref().filter(|_| product.beta() != T::ONE) else {
             return Ok(product);
         };

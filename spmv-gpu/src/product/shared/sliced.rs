@@ -1,14 +1,13 @@
 //! A matrix in one of the ELL family's layouts, on the device.
 
-use cust::memory::DevicePointer;
-use spmv_core::format::Sliced;
 use spmv_core::product::Refresh;
-use spmv_core::{Result, VectorOrder};
+use spmv_core::{Result, Scalar, VectorOrder};
 
-use super::{Copying, Slots};
-use crate::device::{Buffer, Function, Image, bytes_of, image, pointer_or_null};
-use crate::product::{Permutation, Setup};
-use crate::{DeviceCsr, DeviceScalar};
+use super::{Copying, Permutation, Slots};
+use crate::DeviceCsrView;
+use crate::device::{DeviceBuffer, DevicePointer, Function, Image, bytes_of, image, mirror, pointer_or_null};
+use crate::format::{Sliced, positions};
+use crate::product::Setup;
 
 const IMAGE: Image = image!("sliced");
 const THREADS: usize = 128;
@@ -23,24 +22,28 @@ pub(crate) struct Slices {
     pub(crate) height: u32,
 }
 
+mirror!(Slices { slices, order, count, height });
+
 /// `Filling` of `sliced.cu`.
 #[repr(C)]
-struct Filling<T: DeviceScalar> {
+struct Filling<T: Scalar> {
     copying: Copying<T>,
     slices: Slices,
     offsets: DevicePointer<u32>,
     rows: u32,
 }
 
-pub(crate) struct DeviceSliced<T: DeviceScalar> {
+mirror!(Filling<T> { copying, slices, offsets, rows } for "sliced": "fill_");
+
+pub(crate) struct DeviceSliced<T: Scalar> {
     pub(crate) slots: Slots<T>,
     pub(crate) order: Option<Permutation<T>>,
-    slices: Buffer<[u32; 4]>,
+    slices: DeviceBuffer<[u32; 4]>,
     height: usize,
     fill: Function,
 }
 
-impl<T: DeviceScalar> DeviceSliced<T> {
+impl<T: Scalar> DeviceSliced<T> {
     /// Fills `layout`, which is that of the set-up's matrix. If the kernel takes x permuted, the columns are
     /// renumbered to match.
     pub(crate) fn new(setup: Setup<'_, T>, layout: &Sliced) -> Result<Self> {
@@ -58,32 +61,30 @@ impl<T: DeviceScalar> DeviceSliced<T> {
             fill: executor.function(&IMAGE, &format!("fill_{}", T::PRECISION))?,
         };
         let is_renumbered: bool = setup.info.order() != VectorOrder::Plain;
-        let positions: Option<Buffer<u32>> =
-            is_renumbered.then(|| executor.store(&layout.positions(matrix.cols())?)).transpose()?;
+        let positions: Option<DeviceBuffer<u32>> =
+            is_renumbered.then(|| executor.store(&positions(layout, matrix.cols())?)).transpose()?;
         sliced.copy(matrix, sliced.slots.entries_from(matrix, positions.as_ref()))?;
-        // The positions are in use until then.
-        executor.synchronize()?;
         Ok(sliced)
     }
 
     pub(crate) fn slices(&self) -> Slices {
         Slices {
-            slices: self.slices.as_device_ptr(),
+            slices: self.slices.pointer(),
             order: pointer_or_null(self.order.as_ref().map(Permutation::order)),
             count: self.slices.len() as u32,
             height: self.height as u32,
         }
     }
 
-    pub(crate) fn refresh(&mut self, matrix: &DeviceCsr<'_, T>) -> Result<Refresh> {
+    pub(crate) fn refresh(&mut self, matrix: DeviceCsrView<'_, T>) -> Result<Refresh> {
         self.copy(matrix, self.slots.values_from(matrix)).map(|()| Refresh::Copied)
     }
 
-    fn copy(&self, matrix: &DeviceCsr<'_, T>, copying: Copying<T>) -> Result<()> {
+    fn copy(&self, matrix: DeviceCsrView<'_, T>, copying: Copying<T>) -> Result<()> {
         let job = Filling {
             copying,
             slices: self.slices(),
-            offsets: matrix.offsets().as_device_ptr(),
+            offsets: matrix.offsets().pointer(),
             rows: matrix.rows() as u32,
         };
         // SAFETY: the layout is that of this matrix's pattern, and there is a slot for each of its steps.

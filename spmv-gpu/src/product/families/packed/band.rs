@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use cust::memory::DevicePointer;
-use spmv_core::Result;
+use spmv_core::{Result, Scalar};
 
 use super::format::{BUILD, BUILD_THREADS};
-use crate::device::{Buffer, bytes_of};
+use crate::DeviceCsrView;
+use crate::device::{DeviceBuffer, DevicePointer, bytes_of, mirror};
 use crate::product::Setup;
-use crate::{DeviceCsr, DeviceScalar};
 
 /// `Band` of `packed_build.cu`.
 #[repr(C)]
@@ -17,6 +16,8 @@ pub(super) struct Source {
     columns: DevicePointer<u32>,
     first_column: u32,
 }
+
+mirror!(Source { offsets, columns, first_column });
 
 /// `Measuring` of `packed_build.cu`.
 #[repr(C)]
@@ -27,15 +28,17 @@ struct Measuring {
     end_column: u32,
 }
 
+mirror!(Measuring { band, lengths, rows, end_column } for "packed_build": "measure_band");
+
 pub(super) struct Band {
     first_column: u32,
     /// Its row offsets, unless they are the matrix's.
-    offsets: Option<Buffer<u32>>,
+    offsets: Option<DeviceBuffer<u32>>,
 }
 
 impl Band {
     /// The band, and its row offsets on the host.
-    pub(super) fn new<T: DeviceScalar>(
+    pub(super) fn new<T: Scalar>(
         Setup { matrix, executor, .. }: Setup<'_, T>,
         columns: Range<usize>,
     ) -> Result<(Self, Vec<u32>)> {
@@ -43,10 +46,10 @@ impl Band {
         if columns == (0..matrix.cols()) {
             return Ok((whole, matrix.host_offsets()?));
         }
-        let mut lengths: Buffer<u32> = executor.filled(matrix.rows() + 1, 0)?;
+        let mut lengths: DeviceBuffer<u32> = executor.filled(matrix.rows() + 1, 0)?;
         let job: Measuring = Measuring {
             band: whole.source(matrix),
-            lengths: lengths.as_device_ptr(),
+            lengths: lengths.pointer(),
             rows: matrix.rows() as u32,
             end_column: columns.end as u32,
         };
@@ -58,13 +61,13 @@ impl Band {
         Ok((Self { offsets: Some(lengths), ..whole }, offsets))
     }
 
-    pub(super) fn source<T: DeviceScalar>(&self, matrix: &DeviceCsr<'_, T>) -> Source {
-        let (offsets, columns) = (matrix.offsets().as_device_ptr(), matrix.columns().as_device_ptr());
+    pub(super) fn source<T: Scalar>(&self, matrix: DeviceCsrView<'_, T>) -> Source {
+        let (offsets, columns) = (matrix.offsets().pointer(), matrix.columns().pointer());
         Source { offsets, columns, first_column: self.first_column }
     }
 
-    pub(super) fn offsets<T: DeviceScalar>(&self, matrix: &DeviceCsr<'_, T>) -> DevicePointer<u32> {
-        self.offsets.as_deref().unwrap_or(matrix.offsets()).as_device_ptr()
+    pub(super) fn offsets<T: Scalar>(&self, matrix: DeviceCsrView<'_, T>) -> DevicePointer<u32> {
+        self.offsets.as_deref().unwrap_or(matrix.offsets()).pointer()
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use cust::memory::DevicePointer;
-use spmv_core::Result;
-use spmv_core::format::{Jagged, RowOffsets};
+use spmv_core::{Result, Scalar};
 
 use super::band::{Band, Source};
-use crate::device::{Buffer, Function, Image, WARP, bytes_of, image, pointer_or_null};
+use crate::DeviceCsrView;
+use crate::device::{
+    DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror, pointer_or_null,
+};
+use crate::format::{Jagged, RowOffsets};
 use crate::product::Setup;
 use crate::product::shared::Carries;
-use crate::{DeviceCsr, DeviceScalar};
 
 pub(super) const BUILD: Image = image!("packed_build");
 pub(super) const BUILD_THREADS: usize = 128;
@@ -19,7 +20,7 @@ const FIRST_INDEX: usize = 2;
 
 /// `Packed` of `packed.cuh`.
 #[repr(C)]
-pub(super) struct Arrays<T: DeviceScalar> {
+pub(super) struct Arrays<T: Scalar> {
     slices: DevicePointer<[u32; 4]>,
     lanes: DevicePointer<u16>,
     indices: DevicePointer<u32>,
@@ -28,9 +29,11 @@ pub(super) struct Arrays<T: DeviceScalar> {
     count: u32,
 }
 
+mirror!(Arrays<T> { slices, lanes, indices, values, carries, count });
+
 /// `Packing` of `packed_build.cu`.
 #[repr(C)]
-struct Packing<T: DeviceScalar> {
+struct Packing<T: Scalar> {
     packed: Arrays<T>,
     band: Source,
     offsets: DevicePointer<u32>,
@@ -38,24 +41,28 @@ struct Packing<T: DeviceScalar> {
     values: DevicePointer<T>,
 }
 
-pub(super) struct Format<T: DeviceScalar> {
+mirror!(Packing<T> {
+    packed, band, offsets, new_columns, values
+} for "packed_build": "survey_", "packed_build": "fill_");
+
+pub(super) struct Format<T: Scalar> {
     band: Band,
-    slices: Buffer<[u32; 4]>,
-    lanes: Buffer<u16>,
-    indices: Buffer<u32>,
-    values: Buffer<T>,
+    slices: DeviceBuffer<[u32; 4]>,
+    lanes: DeviceBuffer<u16>,
+    indices: DeviceBuffer<u32>,
+    values: DeviceBuffer<T>,
     pub(super) carries: Carries<T>,
     fill: Function,
 }
 
-impl<T: DeviceScalar> Format<T> {
+impl<T: Scalar> Format<T> {
     /// Packs the entries in `columns`, with up to `depth` for a lane, which is no more than a `Lane` can say.
     /// `new_columns` says what each column becomes.
     pub(super) fn new(
         setup: Setup<'_, T>,
         columns: Range<usize>,
         depth: usize,
-        new_columns: Option<&Buffer<u32>>,
+        new_columns: Option<&DeviceBuffer<u32>>,
     ) -> Result<Self> {
         let Setup { matrix, executor, .. } = setup;
         let function = |name: &str| executor.function(&BUILD, &format!("{name}_{}", T::PRECISION));
@@ -81,23 +88,21 @@ impl<T: DeviceScalar> Format<T> {
         executor.upload_to(&slices, &mut format.slices)?;
         format.indices = executor.allocate(words as usize)?;
         format.run(&format.fill, &Packing { new_columns, ..format.packing(matrix) })?;
-        // The new columns are in use until then.
-        executor.synchronize()?;
         Ok(format)
     }
 
-    pub(super) fn refresh(&mut self, matrix: &DeviceCsr<'_, T>) -> Result<()> {
+    pub(super) fn refresh(&mut self, matrix: DeviceCsrView<'_, T>) -> Result<()> {
         let packed: Arrays<T> = Arrays { indices: DevicePointer::null(), ..self.arrays() };
         self.run(&self.fill, &Packing { packed, ..self.packing(matrix) })
     }
 
-    fn packing(&self, matrix: &DeviceCsr<'_, T>) -> Packing<T> {
+    fn packing(&self, matrix: DeviceCsrView<'_, T>) -> Packing<T> {
         Packing {
             packed: self.arrays(),
             band: self.band.source(matrix),
             offsets: self.band.offsets(matrix),
             new_columns: DevicePointer::null(),
-            values: matrix.values().as_device_ptr(),
+            values: matrix.values().pointer(),
         }
     }
 
@@ -117,10 +122,10 @@ impl<T: DeviceScalar> Format<T> {
 
     pub(super) fn arrays(&self) -> Arrays<T> {
         Arrays {
-            slices: self.slices.as_device_ptr(),
-            lanes: self.lanes.as_device_ptr(),
-            indices: self.indices.as_device_ptr(),
-            values: self.values.as_device_ptr(),
+            slices: self.slices.pointer(),
+            lanes: self.lanes.pointer(),
+            indices: self.indices.pointer(),
+            values: self.values.pointer(),
             carries: self.carries.sums(),
             count: self.slices() as u32,
         }

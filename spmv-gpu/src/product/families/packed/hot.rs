@@ -1,14 +1,12 @@
 //! Packed SpMV with the most used elements of x in shared memory, where gathering them costs next to nothing.
 
-use cust::memory::DevicePointer;
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar};
 
 use super::format::Format;
 use super::hot_columns::HotColumns;
 use super::{DEPTH, IMAGE, Job, default_depth};
-use crate::DeviceScalar;
-use crate::device::{Buffer, Function, WARP};
+use crate::device::{DeviceBuffer, DevicePointer, Function, WARP, mirror};
 use crate::product::shared::Product;
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -30,14 +28,16 @@ pub(crate) fn hot(name: &'static str) -> Kernel {
 
 /// `HotProduct` of `packed_spmv.cu`.
 #[repr(C)]
-struct HotJob<T: DeviceScalar> {
+struct HotJob<T: Scalar> {
     job: Job<T>,
     copy: DevicePointer<T>,
     copied: u32,
     shared: u32,
 }
 
-struct Hot<T: DeviceScalar> {
+mirror!(HotJob<T> { job, copy, copied, shared } for "packed_spmv": "hot_");
+
+struct Hot<T: Scalar> {
     format: Format<T>,
     columns: HotColumns<T>,
     shared: usize,
@@ -45,7 +45,7 @@ struct Hot<T: DeviceScalar> {
     blocks: usize,
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     problem.require_spmv()?;
     let room: usize =
@@ -53,7 +53,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
             / size_of::<T>();
     let warm: usize =
         (matrix.cols() / WARM_SHARES.0).min(executor.cache_bytes()? / size_of::<T>() / WARM_SHARES.1);
-    let (columns, new_columns): (HotColumns<T>, Buffer<u32>) = HotColumns::new(setup, room.max(warm))?;
+    let (columns, new_columns): (HotColumns<T>, DeviceBuffer<u32>) = HotColumns::new(setup, room.max(warm))?;
     let depth: usize =
         info.setting(&DEPTH).unwrap_or(default_depth(setup, matrix.nnz())?.min(MOST_DEFAULT_DEPTH));
     let format: Format<T> = Format::new(setup, 0..matrix.cols(), depth, Some(&new_columns))?;
@@ -69,7 +69,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     }))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for Hot<T> {
+impl<T: Scalar> Algorithm<T> for Hot<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let product: Product<T> = Product::new(&call, call.x);
         let (job, copied): (Job<T>, u32) =

@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 
-use cust::memory::DevicePointer;
-use spmv_core::Result;
+use spmv_core::{Result, Scalar};
 
 use super::format::{BUILD, BUILD_THREADS};
-use crate::device::{Buffer, bytes_of};
+use crate::DeviceView;
+use crate::device::{DeviceBuffer, DevicePointer, bytes_of, mirror};
 use crate::product::Setup;
 use crate::product::shared::{Direction, Index};
-use crate::{DeviceScalar, DeviceView};
 
 /// Copying an element costs as much as one use of it, so a column needs several to be worth it.
 const LEAST_USES: u32 = 4;
@@ -18,20 +17,22 @@ const LEAST_USES: u32 = 4;
 #[repr(C)]
 struct Tallying {
     columns: DevicePointer<u32>,
-    counts: DevicePointer<u32>,
+    uses: DevicePointer<u32>,
     entries: u32,
 }
 
-pub(super) struct HotColumns<T: DeviceScalar> {
+mirror!(Tallying { columns, uses, entries } for "packed_build": "count_uses");
+
+pub(super) struct HotColumns<T: Scalar> {
     /// The most used first.
     columns: Index<T>,
-    copy: Buffer<T>,
+    copy: DeviceBuffer<T>,
 }
 
-impl<T: DeviceScalar> HotColumns<T> {
+impl<T: Scalar> HotColumns<T> {
     /// Up to `most` columns, and what each column of the matrix becomes: its place in the copy, or else in x
     /// as if x followed the copy.
-    pub(super) fn new(setup: Setup<'_, T>, most: usize) -> Result<(Self, Buffer<u32>)> {
+    pub(super) fn new(setup: Setup<'_, T>, most: usize) -> Result<(Self, DeviceBuffer<u32>)> {
         let uses: Vec<u32> = count_uses(setup)?;
         let mut ranked: Vec<(Reverse<u32>, u32)> = uses
             .iter()
@@ -61,7 +62,7 @@ impl<T: DeviceScalar> HotColumns<T> {
     pub(super) unsafe fn copy_from(&mut self, x: DeviceView<'_, T>) -> Result<DevicePointer<T>> {
         // SAFETY: the copy has an element for each listed column, and the caller vouches for `x`.
         unsafe { self.columns.apply(Direction::Gather, x, (&mut self.copy).into()) }?;
-        Ok(self.copy.as_device_ptr())
+        Ok(self.copy.pointer())
     }
 
     pub(super) fn len(&self) -> usize {
@@ -73,11 +74,11 @@ impl<T: DeviceScalar> HotColumns<T> {
     }
 }
 
-fn count_uses<T: DeviceScalar>(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Vec<u32>> {
-    let counts: Buffer<u32> = executor.filled(matrix.cols(), 0)?;
+fn count_uses<T: Scalar>(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Vec<u32>> {
+    let counts: DeviceBuffer<u32> = executor.filled(matrix.cols(), 0)?;
     let job: Tallying = Tallying {
-        columns: matrix.columns().as_device_ptr(),
-        counts: counts.as_device_ptr(),
+        columns: matrix.columns().pointer(),
+        uses: counts.pointer(),
         entries: matrix.nnz() as u32,
     };
     // SAFETY: there is a count for each column, and the download waits for the launch.

@@ -8,10 +8,9 @@ mod hot_columns;
 use format::{Arrays, Format};
 pub(crate) use hot::hot;
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar};
 
-use crate::DeviceScalar;
-use crate::device::{Function, Image, WARP, image};
+use crate::device::{Function, Image, WARP, image, mirror};
 use crate::product::shared::Product;
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -50,7 +49,7 @@ pub(crate) fn bands(name: &'static str) -> Kernel {
 }
 
 /// How many bands keep x in the cache, as far as the rows are long enough for them. It may be 0 or 1.
-pub(crate) fn useful_bands<T: DeviceScalar>(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<usize> {
+pub(crate) fn useful_bands<T: Scalar>(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<usize> {
     let needed: usize =
         (matrix.cols() * size_of::<T>() * CACHE_PER_BAND_OF_X).div_ceil(executor.cache_bytes()?);
     Ok(needed.min(matrix.nnz() / (matrix.rows() * LEAST_LENGTH_IN_BAND).max(1)))
@@ -58,19 +57,21 @@ pub(crate) fn useful_bands<T: DeviceScalar>(Setup { matrix, executor, .. }: Setu
 
 /// `PackedProduct` of `packed_spmv.cu`.
 #[repr(C)]
-struct Job<T: DeviceScalar> {
+struct Job<T: Scalar> {
     product: Product<T>,
     packed: Arrays<T>,
 }
 
-/// Each band's format, and the function that suits it.
-struct Packed<T: DeviceScalar>(Vec<(Format<T>, Function)>);
+mirror!(Job<T> { product, packed } for "packed_spmv": "packed_");
 
-fn prepare_bands<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+/// Each band's format, and the function that suits it.
+struct Packed<T: Scalar>(Vec<(Format<T>, Function)>);
+
+fn prepare_bands<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     prepare(setup, setup.info.setting(&BANDS).unwrap_or(useful_bands(setup)?.max(2)))
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, bands: usize) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>, bands: usize) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     problem.require_spmv()?;
     let depth: usize = info.setting(&DEPTH).unwrap_or(default_depth(setup, matrix.nnz() / bands)?);
@@ -92,12 +93,12 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, bands: usize) -> Result<Box<dyn
 }
 
 /// Shallow enough that even a few `entries` fill the device.
-fn default_depth<T: DeviceScalar>(setup: Setup<'_, T>, entries: usize) -> Result<usize> {
+fn default_depth<T: Scalar>(setup: Setup<'_, T>, entries: usize) -> Result<usize> {
     let lanes: usize = setup.executor.multiprocessors()? * WARPS_PER_MULTIPROCESSOR * WARP;
     Ok((entries / lanes).clamp(LEAST_DEFAULT_DEPTH, DEEPEST))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for Packed<T> {
+impl<T: Scalar> Algorithm<T> for Packed<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let mut product: Product<T> = Product::new(&call, call.x);
         for (format, function) in &self.0 {

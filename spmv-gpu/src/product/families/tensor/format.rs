@@ -1,12 +1,13 @@
 //! The tensor kernel's format on the device. `tensor.cuh` describes it, and `tensor_build.cu` makes it.
 
-use cust::memory::DevicePointer;
-use spmv_core::Result;
-use spmv_core::format::Groups;
+use spmv_core::{Result, Scalar};
 
-use crate::device::{Buffer, Function, Image, WARP, bytes_of, image, pointer_or_null};
+use crate::DeviceCsrView;
+use crate::device::{
+    DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror, pointer_or_null,
+};
+use crate::format::Groups;
 use crate::product::Setup;
-use crate::{DeviceCsr, DeviceScalar};
 
 const IMAGE: Image = image!("tensor_build");
 const THREADS: usize = 64;
@@ -16,7 +17,7 @@ const STEPS: usize = 3;
 
 /// `Blocks` of `tensor.cuh`.
 #[repr(C)]
-pub(super) struct Blocks<T: DeviceScalar> {
+pub(super) struct Blocks<T: Scalar> {
     pieces: DevicePointer<[u32; 4]>,
     columns: DevicePointer<[u32; 4]>,
     masks: DevicePointer<u32>,
@@ -24,9 +25,11 @@ pub(super) struct Blocks<T: DeviceScalar> {
     count: u32,
 }
 
+mirror!(Blocks<T> { pieces, columns, masks, values, count });
+
 /// `Merging` of `tensor_build.cu`.
 #[repr(C)]
-struct Merging<T: DeviceScalar> {
+struct Merging<T: Scalar> {
     blocks: Blocks<T>,
     shares: DevicePointer<[u32; 4]>,
     offsets: DevicePointer<u32>,
@@ -35,15 +38,17 @@ struct Merging<T: DeviceScalar> {
     rows: u32,
 }
 
-pub(super) struct Format<T: DeviceScalar> {
-    pieces: Buffer<[u32; 4]>,
-    columns: Buffer<[u32; 4]>,
-    masks: Buffer<u32>,
-    values: Buffer<T>,
+mirror!(Merging<T> { blocks, shares, offsets, columns, values, rows } for "tensor_build": "");
+
+pub(super) struct Format<T: Scalar> {
+    pieces: DeviceBuffer<[u32; 4]>,
+    columns: DeviceBuffer<[u32; 4]>,
+    masks: DeviceBuffer<u32>,
+    values: DeviceBuffer<T>,
     fill: Function,
 }
 
-impl<T: DeviceScalar> Format<T> {
+impl<T: Scalar> Format<T> {
     /// Fills `layout`, which is that of the set-up's matrix.
     pub(super) fn new(Setup { matrix, executor, .. }: Setup<'_, T>, layout: &Groups) -> Result<Self> {
         let function = |name: &str| executor.function(&IMAGE, &format!("{name}_{}", T::PRECISION));
@@ -52,7 +57,8 @@ impl<T: DeviceScalar> Format<T> {
             .iter()
             .map(|piece| [piece.row, piece.number, piece.count, piece.first_carry])
             .collect();
-        let (shares, merge): (Buffer<[u32; 4]>, Function) = (executor.store(&words)?, function("merge")?);
+        let (shares, merge): (DeviceBuffer<[u32; 4]>, Function) =
+            (executor.store(&words)?, function("merge")?);
         let mut format = Self {
             pieces: executor.allocate(shares.len())?,
             // An empty buffer's pointer is null, which asks `merge` only to count.
@@ -72,12 +78,10 @@ impl<T: DeviceScalar> Format<T> {
             (executor.allocate(steps as usize)?, executor.allocate(steps as usize)?);
         format.run(&merge, 1, matrix, Some(&shares))?;
         format.refresh(matrix)?;
-        // The shares are in use until then.
-        executor.synchronize()?;
         Ok(format)
     }
 
-    pub(super) fn refresh(&mut self, matrix: &DeviceCsr<'_, T>) -> Result<()> {
+    pub(super) fn refresh(&mut self, matrix: DeviceCsrView<'_, T>) -> Result<()> {
         self.run(&self.fill, WARP, matrix, None)
     }
 
@@ -85,15 +89,15 @@ impl<T: DeviceScalar> Format<T> {
         &self,
         function: &Function,
         threads_per_piece: usize,
-        matrix: &DeviceCsr<'_, T>,
-        shares: Option<&Buffer<[u32; 4]>>,
+        matrix: DeviceCsrView<'_, T>,
+        shares: Option<&DeviceBuffer<[u32; 4]>>,
     ) -> Result<()> {
         let job: Merging<T> = Merging {
             blocks: self.blocks(),
             shares: pointer_or_null(shares),
-            offsets: matrix.offsets().as_device_ptr(),
-            columns: matrix.columns().as_device_ptr(),
-            values: matrix.values().as_device_ptr(),
+            offsets: matrix.offsets().pointer(),
+            columns: matrix.columns().pointer(),
+            values: matrix.values().pointer(),
             rows: matrix.rows() as u32,
         };
         // SAFETY: the pieces are those of this matrix's pattern, and steps are written only after they were counted.
@@ -110,10 +114,10 @@ impl<T: DeviceScalar> Format<T> {
 
     pub(super) fn blocks(&self) -> Blocks<T> {
         Blocks {
-            pieces: self.pieces.as_device_ptr(),
-            columns: self.columns.as_device_ptr(),
-            masks: self.masks.as_device_ptr(),
-            values: self.values.as_device_ptr(),
+            pieces: self.pieces.pointer(),
+            columns: self.columns.pointer(),
+            masks: self.masks.pointer(),
+            values: self.values.pointer(),
             count: self.pieces() as u32,
         }
     }

@@ -2,14 +2,12 @@
 
 mod format;
 
-use cust::memory::DevicePointer;
 use format::{Blocks, Format};
-use spmv_core::format::{Groups, RowOffsets};
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar, Unsupported};
 
-use crate::DeviceScalar;
-use crate::device::{Image, WARP, image};
+use crate::device::{DevicePointer, Image, WARP, image, mirror};
+use crate::format::{Groups, RowOffsets};
 use crate::product::shared::{Carries, Panel, Panels, Product, RowMajorX, WARPS, block_threads};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
@@ -35,14 +33,16 @@ pub(crate) fn tensor(name: &'static str) -> Kernel {
 
 /// `TensorProduct` of `tensor_spmm.cu`.
 #[repr(C)]
-struct Job<T: DeviceScalar> {
+struct Job<T: Scalar> {
     product: Product<T>,
     blocks: Blocks<T>,
     carries: DevicePointer<T>,
     lead: u32,
 }
 
-struct Tensor<T: DeviceScalar> {
+mirror!(Job<T> { product, blocks, carries, lead } for "tensor_spmm": "tensor_");
+
+struct Tensor<T: Scalar> {
     format: Format<T>,
     carries: Carries<T>,
     panels: Panels,
@@ -51,7 +51,7 @@ struct Tensor<T: DeviceScalar> {
     lead: u32,
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
@@ -76,7 +76,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
     }))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for Tensor<T> {
+impl<T: Scalar> Algorithm<T> for Tensor<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let product: Product<T> = Product::new(&call, self.x.of(call.x)?);
         let panel: &Panel = self.panels.suited_to(&product);

@@ -3,10 +3,9 @@
 mod tiles;
 
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Parameter, Result, Unsupported};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar, Unsupported};
 use tiles::{Measure, Tiles};
 
-use crate::DeviceScalar;
 use crate::device::{Image, image};
 use crate::product::shared::{Panel, Panels, Product, RowMajorX};
 use crate::product::{Algorithm, Call, Kernel, Setup};
@@ -44,13 +43,13 @@ enum Functions {
     Spmm(Panels),
 }
 
-struct Tiled<T: DeviceScalar> {
+struct Tiled<T: Scalar> {
     tiles: Tiles<T>,
     functions: Functions,
     x: RowMajorX<T>,
 }
 
-fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, measure: Measure) -> Result<Box<dyn Algorithm<T>>> {
+fn prepare<T: Scalar>(setup: Setup<'_, T>, measure: Measure) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
@@ -74,7 +73,7 @@ fn prepare<T: DeviceScalar>(setup: Setup<'_, T>, measure: Measure) -> Result<Box
     }))
 }
 
-impl<T: DeviceScalar> Algorithm<T> for Tiled<T> {
+impl<T: Scalar> Algorithm<T> for Tiled<T> {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         let product = Product::new(&call, self.x.of(call.x)?);
         let (panel, threads): (&Panel, usize) = match &self.functions {

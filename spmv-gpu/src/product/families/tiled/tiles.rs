@@ -1,13 +1,12 @@
 //! A matrix's tiles, found on the device.
 
-use cust::memory::{DeviceCopy, DevicePointer};
-use spmv_core::Result;
-use spmv_core::format::CutRow;
+use spmv_core::{Result, Scalar};
 
-use crate::device::{Buffer, Image, WARP, bytes_of, image};
+use crate::DeviceCsrView;
+use crate::device::{DeviceBuffer, DevicePointer, Image, WARP, bytes_of, image, mirror};
+use crate::format::CutRow;
 use crate::product::Setup;
 use crate::product::shared::{Carries, Panel, Product};
-use crate::{DeviceCsr, DeviceScalar};
 
 const IMAGE: Image = image!("tiles");
 
@@ -20,7 +19,7 @@ pub(super) enum Measure {
 
 impl Measure {
     /// The steps in all of `matrix`.
-    pub(super) fn of<T: DeviceScalar>(self, matrix: &DeviceCsr<'_, T>) -> usize {
+    pub(super) fn of<T: Scalar>(self, matrix: DeviceCsrView<'_, T>) -> usize {
         self as usize * matrix.rows() + matrix.nnz()
     }
 }
@@ -28,7 +27,7 @@ impl Measure {
 // The structures of `tiles.cuh` and `tiles.cu`, which explain their fields.
 
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Boundary {
     row: u32,
     entry: u32,
@@ -36,8 +35,10 @@ struct Boundary {
     longest: u32,
 }
 
-// SAFETY: it is plain integers.
-unsafe impl DeviceCopy for Boundary {}
+// SAFETY: it is plain integers, without padding.
+unsafe impl bytemuck::Zeroable for Boundary {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for Boundary {}
 
 #[repr(C)]
 struct Tiling {
@@ -50,20 +51,24 @@ struct Tiling {
     slack: u32,
 }
 
+mirror!(Tiling { offsets, boundaries, rows, tiles, row_steps, steps, slack } for "tiles": "find_");
+
 #[repr(C)]
-struct TiledProduct<T: DeviceScalar> {
+struct TiledProduct<T: Scalar> {
     product: Product<T>,
     boundaries: DevicePointer<Boundary>,
     carries: DevicePointer<T>,
     lanes: u32,
 }
 
-pub(super) struct Tiles<T: DeviceScalar> {
-    boundaries: Buffer<Boundary>,
+mirror!(TiledProduct<T> { product, boundaries, carries, lanes } for "merge_spmv": "spmv_", "tiled_spmm": "");
+
+pub(super) struct Tiles<T: Scalar> {
+    boundaries: DeviceBuffer<Boundary>,
     carries: Carries<T>,
 }
 
-impl<T: DeviceScalar> Tiles<T> {
+impl<T: Scalar> Tiles<T> {
     /// Cuts the matrix into tiles of at most `capacity` steps, and of about `wanted` if that is less.
     pub(super) fn new(setup: Setup<'_, T>, measure: Measure, capacity: usize, wanted: usize) -> Result<Self> {
         let Setup { matrix, executor, .. } = setup;
@@ -72,10 +77,10 @@ impl<T: DeviceScalar> Tiles<T> {
         let steps = wanted.min(capacity - slack);
         // Rows without entries need a tile too.
         let tiles = measure.of(matrix).div_ceil(steps).max(matrix.rows().min(1));
-        let boundaries: Buffer<Boundary> = executor.allocate(tiles + 1)?;
+        let boundaries: DeviceBuffer<Boundary> = executor.allocate(tiles + 1)?;
         let job = Tiling {
-            offsets: matrix.offsets().as_device_ptr(),
-            boundaries: boundaries.as_device_ptr(),
+            offsets: matrix.offsets().pointer(),
+            boundaries: boundaries.pointer(),
             rows: matrix.rows() as u32,
             tiles: tiles as u32,
             row_steps: measure as u32,
@@ -103,7 +108,7 @@ impl<T: DeviceScalar> Tiles<T> {
         threads: usize,
         product: Product<T>,
     ) -> Result<()> {
-        let (boundaries, carries) = (self.boundaries.as_device_ptr(), self.carries.sums());
+        let (boundaries, carries) = (self.boundaries.pointer(), self.carries.sums());
         let tiled = TiledProduct { product, boundaries, carries, lanes: panel.lanes as u32 };
         // SAFETY: there is a block for each tile, and only one that ends in a cut touches the carries.
         unsafe {

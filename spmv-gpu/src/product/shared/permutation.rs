@@ -1,12 +1,13 @@
 //! The order of rows in which a permuted kernel takes its vectors.
 
 use std::fmt;
+use std::sync::Arc;
 
-use spmv_core::{DenseShape, Error, Result};
+use spmv_core::{DenseShape, Error, Result, Scalar};
 
-use super::shared::{Direction, Index};
-use crate::device::Buffer;
-use crate::{DeviceScalar, DeviceView, DeviceViewMut, Executor};
+use super::{Direction, Index};
+use crate::device::DeviceBuffer;
+use crate::{DeviceView, DeviceViewMut, Executor};
 
 /// Takes vectors to and from the order that a plan works in; see [`VectorOrder`](spmv_core::VectorOrder).
 ///
@@ -19,18 +20,22 @@ use crate::{DeviceScalar, DeviceView, DeviceViewMut, Executor};
 /// # let a = DeviceCsr::upload(&gpu, Csr::from_triplets(2, 2, [(1, 0, 1.0)])?.view())?;
 /// # let vector = || gpu.upload(&[1.0, 2.0]);
 /// # let (x, mut y, mut sorted_x, mut sorted_y) = (vector()?, vector()?, vector()?, vector()?);
-/// let mut plan = product::kernel("gpu-ell-warp-permuted")?.prepare(&a, &Problem::new(1), &gpu)?;
+/// let plan = product::kernel("gpu-ell-warp-permuted")?.prepare(&a, &Problem::new(1), &gpu)?;
 /// plan.permutation().unwrap().permute(&x, &mut sorted_x)?;
 /// plan.apply(1.0, &sorted_x, 0.0, &mut sorted_y)?; // as often as the solver needs
 /// plan.permutation().unwrap().restore(&sorted_y, &mut y)?;
 /// # Ok::<(), spmv_core::Error>(())
 /// ```
-pub struct Permutation<T>(Index<T>);
+#[derive(Clone)]
+pub struct Permutation<T> {
+    index: Arc<Index<T>>,
+    executor: Executor,
+}
 
-impl<T: DeviceScalar> Permutation<T> {
+impl<T: Scalar> Permutation<T> {
     /// `order` has each number below its length once.
     pub(super) fn new(executor: &Executor, order: &[u32]) -> Result<Self> {
-        Index::new(executor, order).map(Self)
+        Ok(Self { index: Arc::new(Index::new(executor, order)?), executor: executor.clone() })
     }
 
     /// Copies a vector in the caller's order to one in the plan's.
@@ -61,17 +66,18 @@ impl<T: DeviceScalar> Permutation<T> {
                 shape.cols()
             )));
         }
+        self.executor.admit(from.as_slice()).and(self.executor.admit(to.as_slice()))?;
         // SAFETY: both vectors are as long as the order, whose numbers are below that length.
-        unsafe { self.0.apply(direction, from, to) }
+        unsafe { self.index.apply(direction, from, to) }
     }
 
-    pub(super) fn order(&self) -> &Buffer<u32> {
-        &self.0.index
+    pub(super) fn order(&self) -> &DeviceBuffer<u32> {
+        &self.index.index
     }
 }
 
 impl<T> fmt::Debug for Permutation<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Permutation").field("rows", &self.0.index.len()).finish_non_exhaustive()
+        formatter.debug_struct("Permutation").field("rows", &self.index.index.len()).finish_non_exhaustive()
     }
 }

@@ -1,8 +1,8 @@
 //! Tiles with equal numbers of entries, and the rows that they cut.
 
 use super::{Dcsr, RowOffsets};
-use crate::Result;
-use crate::memory::tabulate;
+use spmv_core::Result;
+use spmv_core::format::tabulate;
 
 const WARP: usize = 32;
 

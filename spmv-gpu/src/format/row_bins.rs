@@ -1,8 +1,8 @@
 //! Rows in bins by length, so that one launch gives each row as many lanes as it needs.
 
 use super::{CutRow, RowOffsets};
-use crate::Result;
-use crate::memory::tabulate;
+use spmv_core::Result;
+use spmv_core::format::tabulate;
 
 /// The rows of a matrix, from the bin of the longest down, and in order within each bin. A very long row is in pieces.
 #[derive(Clone, Debug)]

@@ -5,13 +5,12 @@ use std::fmt;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use cust::memory::DevicePointer;
 use cust::sys::CUstream;
 use libloading::Library;
 use spmv_core::{Error, Result, Unsupported};
 
 use crate::Executor;
-use crate::device::Buffer;
+use crate::device::{DeviceBuffer, DevicePointer};
 
 /// `cusparseSpMVOp` is experimental, and had other signatures before this.
 const FIRST_WITH_OP: Version = Version([12, 8, 1]);
@@ -19,7 +18,7 @@ const FIRST_WITH_OP: Version = Version([12, 8, 1]);
 const FIRST_WITH_SOUND_TRANSPOSE: Version = Version([12, 9, 8]);
 
 /// A handle or a descriptor.
-pub(super) type Opaque = *mut c_void;
+pub(crate) type Opaque = *mut c_void;
 /// An address on the device.
 type Address = u64;
 /// The address of alpha or beta on the host.
@@ -27,10 +26,10 @@ type Factor = *const c_void;
 
 #[repr(transparent)]
 #[must_use]
-pub(super) struct Status(c_int);
+pub(crate) struct Status(c_int);
 
 impl Status {
-    pub(super) fn check(self, action: &str) -> Result<()> {
+    pub(crate) fn check(self, action: &str) -> Result<()> {
         match self.0 {
             0 => Ok(()),
             2 => Err(Error::OutOfMemory(format!("cuSPARSE cannot {action}"))),
@@ -52,8 +51,8 @@ impl fmt::Display for Version {
 
 macro_rules! functions {
     ($name:ident: $($field:ident = $symbol:literal($($argument:ty),*);)*) => {
-        pub(super) struct $name {
-            $(pub(super) $field: unsafe extern "C" fn($($argument),*) -> Status,)*
+        pub(crate) struct $name {
+            $(pub(crate) $field: unsafe extern "C" fn($($argument),*) -> Status,)*
         }
 
         impl $name {
@@ -122,12 +121,12 @@ fn library_name() -> OsString {
 
 /// The library, and a handle bound to one stream.
 pub(crate) struct Cusparse {
-    pub(super) functions: Functions,
+    pub(crate) functions: Functions,
     op_functions: Option<OpFunctions>,
-    pub(super) handle: Opaque,
+    pub(crate) handle: Opaque,
     pub(crate) version: Version,
     /// For what needs an address but no contents. Kept here, so that no set-up pays for allocating it.
-    stand_in: Buffer<u8>,
+    stand_in: DeviceBuffer<u8>,
 }
 
 // SAFETY: cuSPARSE lets threads share a handle whose settings do not change, and ours are set only once.
@@ -135,9 +134,22 @@ unsafe impl Send for Cusparse {}
 // SAFETY: as above.
 unsafe impl Sync for Cusparse {}
 
+impl Executor {
+    /// Opens the library if need be.
+    pub(crate) fn cusparse(&self) -> Result<&Cusparse> {
+        self.library(|| Cusparse::open(self))
+    }
+
+    /// cuSPARSE's version, as `12.6.3`. Opens the library if need be.
+    #[doc(hidden)]
+    pub fn cusparse_version(&self) -> Result<String> {
+        Ok(self.cusparse()?.version.to_string())
+    }
+}
+
 impl Cusparse {
     /// The executor's context must be current.
-    pub(crate) fn open(executor: &Executor) -> Result<Self> {
+    fn open(executor: &Executor) -> Result<Self> {
         let name: OsString = library_name();
         let unavailable = |error: libloading::Error| {
             let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
@@ -155,17 +167,17 @@ impl Cusparse {
             unsafe { (functions.get_property)(property, part) }.check("give its version")?;
         }
         let op_functions = (version >= FIRST_WITH_OP).then(|| OpFunctions::find(library).ok()).flatten();
-        let (mut handle, stand_in): (Opaque, Buffer<u8>) = (null_mut(), executor.allocate(256)?);
+        let (mut handle, stand_in): (Opaque, DeviceBuffer<u8>) = (null_mut(), executor.allocate(256)?);
         // SAFETY: the pointer is valid for the answer.
         unsafe { (functions.create)(&mut handle) }.check("start")?;
         let cusparse = Self { functions, op_functions, handle, version, stand_in };
         // SAFETY: both are live, and the executor keeps the stream for longer than the handle.
-        unsafe { (cusparse.functions.set_stream)(handle, executor.stream().as_inner()) }
+        unsafe { (cusparse.functions.set_stream)(handle, executor.raw_stream().cast()) }
             .check("take the stream")?;
         Ok(cusparse)
     }
 
-    pub(super) fn op_functions(&self) -> Result<&OpFunctions> {
+    pub(crate) fn op_functions(&self) -> Result<&OpFunctions> {
         self.op_functions.as_ref().ok_or_else(|| {
             Error::Unavailable(format!(
                 "cuSPARSE {} lacks the cusparseSpMVOp of {FIRST_WITH_OP} and later; run `ci/setup cusparse`",
@@ -174,7 +186,7 @@ impl Cusparse {
         })
     }
 
-    pub(super) fn require_sound_transpose(&self) -> Result<()> {
+    pub(crate) fn require_sound_transpose(&self) -> Result<()> {
         (self.version >= FIRST_WITH_SOUND_TRANSPOSE).then_some(()).ok_or_else(|| {
             Error::Unavailable(format!(
                 "the transposed SpMV of cuSPARSE {} may read past a column; run `ci/setup cusparse`",
@@ -183,13 +195,13 @@ impl Cusparse {
         })
     }
 
-    pub(super) fn stand_in(&self) -> Address {
-        self.stand_in.as_device_ptr().as_raw()
+    pub(crate) fn stand_in(&self) -> Address {
+        self.stand_in.pointer().as_raw()
     }
 
     /// `buffer` as an argument, which is not null even if cuSPARSE asked for no bytes.
-    pub(super) fn workspace(&self, buffer: &Buffer<u8>) -> *mut c_void {
-        (if buffer.is_empty() { self.stand_in() } else { buffer.as_device_ptr().as_raw() }) as *mut c_void
+    pub(crate) fn workspace(&self, buffer: &DeviceBuffer<u8>) -> *mut c_void {
+        (if buffer.is_empty() { self.stand_in() } else { buffer.pointer().as_raw() }) as *mut c_void
     }
 
     /// Puts `cusparseXcoo2csr` on the stream, whose context must be current.

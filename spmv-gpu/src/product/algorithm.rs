@@ -1,0 +1,46 @@
+//! What the author of a GPU kernel implements.
+
+use spmv_core::product::Problem;
+use spmv_core::{KernelInfo, Refresh, Result, backend};
+
+use super::Permutation;
+use crate::{DeviceCsrView, DeviceView, DeviceViewMut, Executor};
+
+/// What a kernel prepares from. The executor's context is current, and the matrix is in its memory.
+pub type Setup<'a, T, P = Problem> = backend::Setup<'a, DeviceCsrView<'a, T>, Executor, P>;
+
+/// One call. The executor's context is current, and the operands have been checked against the problem.
+pub type Call<'a, T> =
+    backend::Call<'a, DeviceCsrView<'a, T>, Executor, T, DeviceView<'a, T>, DeviceViewMut<'a, T>>;
+
+/// A kernel prepared for one matrix. The plan holds the matrix and checks the operands.
+pub trait Algorithm<T, P = Problem>: Send {
+    /// Puts `Y = alpha op(A) X + beta Y` on the executor's stream, without waiting for it.
+    fn apply(&mut self, call: Call<'_, T>) -> Result<()>;
+
+    /// Is offered the matrix of `setup`, whose new values last until the stream has run what this call puts
+    /// on it.
+    fn refresh(&mut self, setup: Setup<'_, T, P>) -> Result<Refresh> {
+        let _ = setup;
+        Ok(Refresh::PrepareAgain)
+    }
+
+    /// The device memory that it holds.
+    fn bytes(&self) -> usize;
+
+    /// The slots of its format that hold no entry.
+    fn padding(&self) -> usize {
+        0
+    }
+
+    /// The order of its vectors, unless that is the caller's.
+    #[doc(hidden)]
+    fn permutation(&self) -> Option<&Permutation<T>> {
+        None
+    }
+
+    /// The kernel that does the work, if this one only chose it.
+    fn choice(&self) -> Option<&KernelInfo> {
+        None
+    }
+}

@@ -4,8 +4,6 @@ mod cpu;
 #[cfg(feature = "cuda")]
 mod gpu;
 #[cfg(feature = "cuda")]
-mod locked;
-#[cfg(feature = "cuda")]
 mod nan;
 mod place;
 
@@ -17,18 +15,14 @@ use spmv_core::{KernelInfo, Result};
 #[cfg(feature = "cuda")]
 pub(crate) use {
     gpu::Gpu,
-    locked::PageLock,
     nan::{fill_with_nan, nans},
+    spmv_gpu::PageLock,
 };
 
 use crate::results::Limits;
 use crate::timing::timed;
 
-#[cfg(not(feature = "cuda"))]
 pub(crate) use spmv_core::Scalar as Element;
-/// An element type that every device of this build takes.
-#[cfg(feature = "cuda")]
-pub(crate) use spmv_gpu::DeviceScalar as Element;
 
 pub(crate) enum Device {
     Cpu(Cpu),

@@ -2,15 +2,14 @@
 //! is far quicker than copying it from the host.
 
 use spmv_core::Result;
-use spmv_gpu::cust::memory::DeviceSlice;
-use spmv_gpu::{Buffer, Executor};
+use spmv_gpu::{DeviceBuffer, DeviceSlice, Executor};
 
 use super::Element;
 
 /// All ones is a NaN in either precision.
 const BYTE: u8 = 0xff;
 
-pub(crate) fn nans<T: Element, B: From<Buffer<T>>>(executor: &Executor, len: usize) -> Result<B> {
+pub(crate) fn nans<T: Element, B: From<DeviceBuffer<T>>>(executor: &Executor, len: usize) -> Result<B> {
     executor.filled(len, BYTE).map(B::from)
 }
 

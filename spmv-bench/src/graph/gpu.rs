@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use spmv_core::Result;
 use spmv_core::graph::Edge;
-use spmv_gpu::cust::memory::DeviceSlice;
 use spmv_gpu::graph::{Graph, Kernel};
-use spmv_gpu::{Buffer, Executor};
+use spmv_gpu::{DeviceBuffer, DeviceSlice, Executor};
 
 use super::runner::{Keeper, Phases};
 use super::schedule::{Schedule, Step};
@@ -18,14 +17,15 @@ use crate::device::Gpu;
 pub(super) struct Resident<'a> {
     executor: &'a Executor,
     vertices: usize,
-    edges: Buffer<Edge>,
-    expired: Buffer<Edge>,
+    edges: DeviceBuffer<Edge>,
+    expired: DeviceBuffer<Edge>,
 }
 
 impl<'a> Resident<'a> {
     pub(super) fn upload(gpu: &'a Gpu, schedule: &Schedule<'_>) -> Result<Self> {
         let executor: &Executor = gpu.executor()?;
-        let (edges, expired) = (executor.store(&schedule.stream.edges)?, executor.store(&schedule.expired)?);
+        let (edges, expired) =
+            (executor.upload(&schedule.stream.edges)?, executor.upload(&schedule.expired)?);
         Ok(Self { executor, vertices: schedule.stream.vertices, edges, expired })
     }
 }
@@ -50,16 +50,13 @@ impl Keeper for GpuKeeper<'_> {
 
     fn take(&mut self, step: &Step, merges: bool, phases: Option<&mut Phases>) -> Result<Duration> {
         let Resident { executor, edges, expired, .. } = &*self.resident;
-        let [window, arrived, expired]: [DeviceSlice<Edge>; 3] = [
-            edges.index(step.window.clone()),
-            edges.index(step.arrived.clone()),
-            expired.index(step.expired.clone()),
-        ];
+        let [window, arrived, expired]: [&DeviceSlice<Edge>; 3] =
+            [&edges[step.window.clone()], &edges[step.arrived.clone()], &expired[step.expired.clone()]];
         if !merges {
-            self.graph.stage(&window)?;
+            self.graph.stage(window)?;
         }
         let call =
-            |graph: &mut Graph| if merges { graph.merge(&arrived, &expired) } else { graph.rebuild(&window) };
+            |graph: &mut Graph| if merges { graph.merge(arrived, expired) } else { graph.rebuild(window) };
         executor.time(|| match phases {
             None => call(&mut self.graph),
             Some(phases) => self.graph.phases_of(call).map(|own| phases.extend(own)),

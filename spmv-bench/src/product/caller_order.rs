@@ -1,9 +1,8 @@
 //! One GPU product with x and y in the caller's order, whatever order the plan works in.
 
 use spmv_core::{DenseShape, Result, VectorOrder};
-use spmv_gpu::cust::memory::DeviceSlice;
 use spmv_gpu::product::Plan;
-use spmv_gpu::{Buffer, DeviceView, DeviceViewMut, Executor};
+use spmv_gpu::{DeviceBuffer, DeviceSlice, DeviceView, DeviceViewMut, Executor};
 
 use crate::device::{Element, nans};
 
@@ -16,14 +15,14 @@ pub(crate) fn apply_in_caller_order<T: Element>(
     beta: T,
     (y, y_shape): (&mut DeviceSlice<T>, DenseShape),
 ) -> Result<()> {
-    let sorted = |plan: &Plan<'_, T>, vector: DeviceView<'_, T>| -> Result<Option<Buffer<T>>> {
+    let sorted = |plan: &Plan<'_, T>, vector: DeviceView<'_, T>| -> Result<Option<DeviceBuffer<T>>> {
         let Some(permutation) = plan.permutation() else { return Ok(None) };
-        let mut sorted: Buffer<T> = nans(executor, vector.shape().rows())?;
+        let mut sorted: DeviceBuffer<T> = nans(executor, vector.shape().rows())?;
         permutation.permute(vector, &mut sorted).map(|()| Some(sorted))
     };
-    let sorted_x: Option<Buffer<T>> = sorted(plan, x)?;
+    let sorted_x: Option<DeviceBuffer<T>> = sorted(plan, x)?;
     let permutes_y: bool = plan.info().order() == VectorOrder::Permuted;
-    let mut sorted_y: Option<Buffer<T>> =
+    let mut sorted_y: Option<DeviceBuffer<T>> =
         if permutes_y { sorted(plan, DeviceView::new(y, y_shape)?)? } else { None };
     let (x, y) = (sorted_x.as_ref().map_or(x, Into::into), DeviceViewMut::new(y, y_shape)?);
     match &mut sorted_y {

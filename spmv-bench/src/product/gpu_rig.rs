@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use spmv_core::product::Trial;
 use spmv_core::{Dense, Result};
-use spmv_gpu::cust::memory::DeviceSlice;
 use spmv_gpu::product::Plan;
-use spmv_gpu::{Buffer, DeviceCsr, DeviceView, DeviceViewMut, Executor, Probe};
+use spmv_gpu::{DeviceBuffer, DeviceCsr, DeviceSlice, DeviceView, DeviceViewMut, Executor, Probe};
 
 use super::apply_in_caller_order;
 use super::rig::{Rig, Values, check};
@@ -28,8 +27,8 @@ pub(super) struct GpuRig<'a, T: Element> {
     probe: Option<&'a Probe>,
     plans: Vec<Plan<'static, T>>,
     matrix: DeviceCsr<'static, T>,
-    x: Buffer<T>,
-    y: Buffer<T>,
+    x: DeviceBuffer<T>,
+    y: DeviceBuffer<T>,
     transfers: Transfers,
 }
 
@@ -42,7 +41,7 @@ impl<'a, T: Element> GpuRig<'a, T> {
     ) -> Result<Self> {
         let executor = gpu.executor()?;
         let (matrix, matrix_time) = timed(|| DeviceCsr::upload(executor, trial.matrix()))?;
-        let (x, x_time) = timed(|| executor.store(trial.x().as_slice()))?;
+        let (x, x_time) = timed(|| executor.upload(trial.x().as_slice()))?;
         let y = nans(executor, host_y.as_slice().len())?;
         let transfers =
             Transfers { matrix_ns: matrix_time.as_nanos() as f64, x_ns: x_time.as_nanos() as f64, y_ns: 0.0 };
@@ -69,7 +68,7 @@ impl<'a, T: Element> GpuRig<'a, T> {
             self.transfers.y_ns = time.as_nanos() as f64;
             if size_of_val(host_y) >= LEAST_BYTES_TO_LOCK {
                 // SAFETY: the rig borrows Y, and the executor that this thread opened, while it holds the lock.
-                self.host_y_lock = unsafe { PageLock::new(host_y) };
+                self.host_y_lock = unsafe { PageLock::new(self.executor, host_y) };
             }
         }
         Ok(())
@@ -107,8 +106,8 @@ impl<T: Element> Rig for GpuRig<'_, T> {
 
     fn set_values(&mut self, contestant: usize, values: Values) -> Result<Duration> {
         let zeros =
-            matches!(values, Values::Zeros).then(|| self.executor.store(&vec![T::ZERO; self.matrix.nnz()]));
-        let zeros: Option<Buffer<T>> = zeros.transpose()?;
+            matches!(values, Values::Zeros).then(|| self.executor.upload(&vec![T::ZERO; self.matrix.nnz()]));
+        let zeros: Option<DeviceBuffer<T>> = zeros.transpose()?;
         let values: &DeviceSlice<T> = zeros.as_deref().unwrap_or(self.matrix.values());
         timed(|| self.plans[contestant].set_values(values)).map(|((), time)| time)
     }

@@ -131,6 +131,18 @@ pub unsafe trait Memory: Clone + Debug + Send + Sync + 'static {
     /// The shapes of two operands.
     fn shapes<T: Scalar>(x: &Self::View<'_, T>, y: &Self::ViewMut<'_, T>) -> (DenseShape, DenseShape);
 
+    /// Tells operands the shapes that a plan wants, in case they can take any layout.
+    fn want<T: Scalar>(_: &mut Self::View<'_, T>, _: &mut Self::ViewMut<'_, T>, _: (DenseShape, DenseShape)) {
+    }
+
+    /// The caller's `values` in the order of the matrix that the handle holds, if the caller's own is another.
+    fn reorder<T: Scalar>(
+        _handle: &Self::CsrHandle<'_, T>,
+        _values: &Self::Slice<T>,
+    ) -> Result<Option<Self::Buffer<T>>> {
+        Ok(None)
+    }
+
     /// The matrix that a handle holds. Its arrays stay where they are when the handle moves.
     fn held<'s, T: Scalar>(handle: &'s Self::CsrHandle<'_, T>) -> Self::Csr<'s, T>;
 

@@ -14,12 +14,16 @@
 pub mod backend;
 mod csr;
 mod dense;
+mod edge;
 mod error;
 mod extent;
+#[cfg(feature = "faer")]
+mod faer_operator;
 #[doc(hidden)]
 pub mod format;
 pub mod generate;
 pub mod graph;
+#[cfg(feature = "io")]
 pub mod io;
 mod kernel_info;
 mod memory;
@@ -35,11 +39,17 @@ mod statistics;
 
 pub use backend::Backend;
 pub use csr::{Csr, CsrHandle, CsrView};
-pub use dense::{Dense, DenseShape, DenseView, DenseViewMut, Layout};
+pub use dense::{Dense, DenseShape, DenseView, DenseViewMut, Layout, Operand, OperandMut};
 pub use error::{Error, Result, Unsupported};
 #[doc(hidden)]
 pub use extent::Extent;
+/// The version of faer whose matrices plans take.
+#[cfg(feature = "faer")]
+pub use faer;
 pub use kernel_info::{KernelInfo, VectorOrder};
+/// The version of ndarray whose arrays plans take.
+#[cfg(feature = "ndarray")]
+pub use ndarray;
 pub use operation::{Operation, Refresh};
 pub use parameter::Parameter;
 #[doc(hidden)]
@@ -47,6 +57,7 @@ pub use plan::{Candidates, Choose};
 pub use plan::{Kernel, Plan, Prepare};
 pub use scalar::{Precision, Scalar};
 /// The version of sprs whose matrices [`Csr`] converts from and to.
+#[cfg(feature = "sprs")]
 pub use sprs;
 pub use statistics::{HistogramBin, RowStatistics};
 

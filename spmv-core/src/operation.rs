@@ -20,7 +20,13 @@ pub trait Operation: Copy + Debug + Send + Sync + 'static {
         for (name, given, wanted) in [("X", x, x_wanted), ("Y", y, y_wanted)] {
             let size = |shape: DenseShape| format!("{} x {}", shape.rows(), shape.cols());
             if (given.rows(), given.cols()) != (wanted.rows(), wanted.cols()) {
-                return Err(Error::Shape(format!("{name} is {}, and must be {}", size(given), size(wanted))));
+                let hint: &str =
+                    if given.rows() == wanted.rows() { "; the plan's problem sets the columns" } else { "" };
+                return Err(Error::Shape(format!(
+                    "{name} is {}, and must be {}{hint}",
+                    size(given),
+                    size(wanted)
+                )));
             }
             if wanted.cols() > 1 && given.layout() != wanted.layout() {
                 let (given, wanted) = (given.layout(), wanted.layout());

@@ -14,6 +14,10 @@ pub type Setup<'a, T, P = Problem> = backend::Setup<'a, CsrView<'a, T>, Executor
 pub type Call<'a, T> = backend::Call<'a, CsrView<'a, T>, Executor, T, DenseView<'a, T>, DenseViewMut<'a, T>>;
 
 /// A kernel prepared for one matrix. The plan holds the matrix and checks the operands.
+///
+/// Calls from several threads take turns on a lock, so `apply` may use its own scratch memory. For threads, use
+/// [`Executor::for_each_chunk`]. Do not wait in rayon in `apply` or `refresh`, nor in a preparation that
+/// [`Refresh::PrepareAgain`] repeats: a waiting worker takes other tasks, and one that calls the same plan never ends.
 pub trait Algorithm<T, P = Problem>: Send {
     /// Computes `Y = alpha op(A) X + beta Y`.
     fn apply(&mut self, call: Call<'_, T>) -> Result<()>;

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use spmv_core::backend::{Call, Element, Facts, Memory, Setup, Transposition};
 use spmv_core::format::{Buffer, Rearranged};
 use spmv_core::{
-    Backend, CsrHandle, CsrView, DenseShape, DenseView, DenseViewMut, Error, Operation, Refresh, Result,
-    Scalar,
+    Backend, CsrHandle, CsrView, DenseShape, DenseView, DenseViewMut, Error, Operand, OperandMut, Operation,
+    Refresh, Result, Scalar,
 };
 
-use crate::Executor;
 use crate::algorithm::Algorithm;
+use crate::{Executor, staging};
 
 /// The elements that one thread copies at a time.
 const CHUNK: usize = 1 << 16;
@@ -21,8 +21,8 @@ unsafe impl Memory for Executor {
     type Buffer<E: Element> = Buffer<E>;
     type Csr<'a, T: Scalar> = CsrView<'a, T>;
     type CsrHandle<'a, T: Scalar> = CsrHandle<'a, T>;
-    type View<'a, T: Scalar> = DenseView<'a, T>;
-    type ViewMut<'a, T: Scalar> = DenseViewMut<'a, T>;
+    type View<'a, T: Scalar> = Operand<'a, T>;
+    type ViewMut<'a, T: Scalar> = OperandMut<'a, T>;
 
     fn len<E: Element>(slice: &[E]) -> usize {
         slice.len()
@@ -62,16 +62,25 @@ unsafe impl Memory for Executor {
         Ok(())
     }
 
-    fn view<T: Scalar>(elements: &[T], shape: DenseShape) -> Result<DenseView<'_, T>> {
-        DenseView::new(elements, shape)
+    fn view<T: Scalar>(elements: &[T], shape: DenseShape) -> Result<Operand<'_, T>> {
+        DenseView::new(elements, shape).map(Operand::from)
     }
 
-    fn view_mut<T: Scalar>(elements: &mut [T], shape: DenseShape) -> Result<DenseViewMut<'_, T>> {
-        DenseViewMut::new(elements, shape)
+    fn view_mut<T: Scalar>(elements: &mut [T], shape: DenseShape) -> Result<OperandMut<'_, T>> {
+        DenseViewMut::new(elements, shape).map(OperandMut::from)
     }
 
-    fn shapes<T: Scalar>(x: &DenseView<'_, T>, y: &DenseViewMut<'_, T>) -> (DenseShape, DenseShape) {
+    fn shapes<T: Scalar>(x: &Operand<'_, T>, y: &OperandMut<'_, T>) -> (DenseShape, DenseShape) {
         (x.shape(), y.shape())
+    }
+
+    fn want<T: Scalar>(x: &mut Operand<'_, T>, y: &mut OperandMut<'_, T>, shapes: (DenseShape, DenseShape)) {
+        x.want(shapes.0.layout());
+        y.want(shapes.1.layout());
+    }
+
+    fn reorder<T: Scalar>(matrix: &CsrHandle<'_, T>, values: &[T]) -> Result<Option<Buffer<T>>> {
+        matrix.reorder(values)
     }
 
     fn held<'s, T: Scalar>(handle: &'s CsrHandle<'_, T>) -> CsrView<'s, T> {
@@ -123,17 +132,18 @@ impl Backend for Executor {
     }
 
     fn time(&self, work: impl FnOnce() -> Result<()> + Send) -> Result<Duration> {
-        self.run(|| {
-            let start: Instant = Instant::now();
-            work().map(|()| start.elapsed())
-        })
+        let start: Instant = Instant::now();
+        work().map(|()| start.elapsed())
     }
 
     fn apply<T: Scalar, P: Operation>(
         algorithm: &mut Self::Algorithm<T, P>,
-        call: Call<'_, CsrView<'_, T>, Self, T, DenseView<'_, T>, DenseViewMut<'_, T>>,
+        call: Call<'_, CsrView<'_, T>, Self, T, Operand<'_, T>, OperandMut<'_, T>>,
     ) -> Result<()> {
-        algorithm.apply(call)
+        let Call { matrix, executor, alpha, x, beta, y } = call;
+        staging::with_views(executor, x, y, beta != T::ZERO, |x, y| {
+            algorithm.apply(Call { matrix, executor, alpha, x, beta, y })
+        })
     }
 
     fn refresh<T: Scalar, P: Operation>(

@@ -1,32 +1,45 @@
-//! Threaded, vectorised sparse matrix products, and their rivals behind the same interface.
+//! Threaded, vectorised sparse matrix products. This crate exports all that a program needs of `spmv-core`.
 //!
 //! ```
-//! use spmv_core::{Csr, product::Problem};
-//! use spmv_cpu::{Executor, product};
-//!
-//! let a = Csr::from_triplets(2, 2, [(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)])?;
-//! let mut plan = product::kernel("cpu-auto")?.prepare(&a, &Problem::new(1), &Executor::default())?;
+//! let a = spmv_cpu::Csr::from_triplets(2, 2, [(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)])?;
 //! let (x, mut y) = (vec![1.0, 1.0], vec![0.0; 2]);
-//! plan.apply(1.0, &x, 0.0, &mut y)?;
+//! let plan = spmv_cpu::plan(&a)?;
+//! plan.mul(&x, &mut y)?;
 //! assert_eq!(y, [3.0, 3.0]);
-//! # Ok::<(), spmv_core::Error>(())
+//! # Ok::<(), spmv_cpu::Error>(())
 //! ```
+//!
+//! `docs/library.md` in the repository covers threads, other crates' matrices and the features.
 
 mod algorithm;
 mod backend;
 mod executor;
 pub mod graph;
+#[cfg(feature = "mkl")]
+mod mkl;
 #[cfg(feature = "particles")]
 pub mod particles;
 pub mod product;
 mod simd;
-mod team;
-mod topology;
+mod staging;
 
 pub use executor::Executor;
-pub use product::{plan, plan_for};
+pub use product::{Plan, plan, plan_for};
 pub use simd::Isa;
+#[cfg(feature = "faer")]
+pub use spmv_core::faer;
+#[cfg(feature = "io")]
+pub use spmv_core::io;
+#[cfg(feature = "ndarray")]
+pub use spmv_core::ndarray;
+pub use spmv_core::product::Problem;
+#[cfg(feature = "sprs")]
+pub use spmv_core::sprs;
+pub use spmv_core::{
+    Csr, CsrHandle, CsrView, Dense, DenseShape, DenseView, DenseViewMut, Error, KernelInfo, Layout, Operand,
+    OperandMut, Refresh, Result, Scalar, Unsupported, generate,
+};
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "faer", feature = "io", feature = "ndarray", feature = "sprs"))]
 #[doc = include_str!("../../docs/library.md")]
 struct Manual;

@@ -11,11 +11,12 @@ use spmv_cpu::{Executor, product};
 fn each_core_has_one_thread_of_mkl() {
     let matrix = "grid2d:300".parse::<Generator>().unwrap().generate().unwrap();
     let cores = core_affinity::get_core_ids().unwrap();
-    let mut plan = product::kernel("mkl-optimized")
-        .unwrap()
-        .prepare(&matrix, &Problem::new(1), &Executor::pinned(cores.len()).unwrap())
-        .unwrap();
-    plan.apply(1.0, &vec![1.0; matrix.cols()], 0.0, &mut vec![0.0; matrix.rows()]).unwrap();
+    let (kernel, executor) =
+        (product::kernel("mkl-optimized").unwrap(), Executor::pinned(cores.len()).unwrap());
+    executor.run(|| {
+        let plan = kernel.prepare(&matrix, &Problem::new(1), &executor).unwrap();
+        plan.mul(&vec![1.0; matrix.cols()], &mut vec![0.0; matrix.rows()]).unwrap();
+    });
 
     // OpenMP's threads inherit the name of the worker that started them.
     let statuses = fs::read_dir("/proc/self/task")

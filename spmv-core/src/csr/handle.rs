@@ -3,14 +3,24 @@
 use std::sync::Arc;
 
 use super::{Csr, CsrView};
-use crate::Scalar;
+use crate::format::Buffer;
+use crate::{Error, Result, Scalar};
 
 /// A matrix that is either borrowed or shared.
 ///
 /// `&Csr` and [`CsrView`] convert into a borrowing handle. `Csr` and `Arc<Csr>` convert into a
 /// `'static` one, which lets a solver keep a plan in a struct.
+///
+/// With their features, so do references to the sparse matrices of sprs and faer, and their views. Sorted rows with
+/// 32-bit indices are borrowed, and anything else is copied.
 #[derive(Clone, Debug)]
-pub struct CsrHandle<'a, T>(Holder<'a, T>);
+pub struct CsrHandle<'a, T>(Holder<'a, T>, Option<Order>);
+
+/// For each of the caller's values, the entry that it adds to, or [`NOWHERE`].
+#[derive(Clone, Debug)]
+pub(super) struct Order(pub(super) Vec<u32>);
+
+pub(super) const NOWHERE: u32 = u32::MAX;
 
 #[derive(Clone, Debug)]
 enum Holder<'a, T> {
@@ -26,11 +36,29 @@ impl<T: Scalar> CsrHandle<'_, T> {
             Holder::Shared(matrix) => matrix.view(),
         }
     }
+
+    #[cfg(any(feature = "faer", feature = "sprs"))]
+    pub(super) fn reordered(matrix: Csr<T>, order: Order) -> Self {
+        Self(Holder::Shared(Arc::new(matrix)), Some(order))
+    }
+
+    /// The caller's `values` in the matrix's order, if the caller's own is another.
+    #[doc(hidden)]
+    pub fn reorder(&self, values: &[T]) -> Result<Option<Buffer<T>>> {
+        let Some(Order(entries)) = &self.1 else { return Ok(None) };
+        if values.len() != entries.len() {
+            return Err(Error::Shape(format!("{} values for {} entries", values.len(), entries.len())));
+        }
+        let mut sums: Buffer<T> = Buffer::zeroed(self.view().nnz())?;
+        let used = entries.iter().zip(values).filter(|&(&entry, _)| entry != NOWHERE);
+        used.for_each(|(&entry, &value)| sums[entry as usize] += value);
+        Ok(Some(sums))
+    }
 }
 
 impl<'a, T> From<CsrView<'a, T>> for CsrHandle<'a, T> {
     fn from(view: CsrView<'a, T>) -> Self {
-        Self(Holder::Borrowed(view))
+        Self(Holder::Borrowed(view), None)
     }
 }
 
@@ -42,7 +70,7 @@ impl<'a, T: Scalar> From<&'a Csr<T>> for CsrHandle<'a, T> {
 
 impl<T> From<Arc<Csr<T>>> for CsrHandle<'_, T> {
     fn from(matrix: Arc<Csr<T>>) -> Self {
-        Self(Holder::Shared(matrix))
+        Self(Holder::Shared(matrix), None)
     }
 }
 

@@ -1,12 +1,19 @@
 //! Compressed sparse rows, validated once so that kernels can index without checks.
 
 mod assemble;
+#[cfg(feature = "faer")]
+mod faer_conversion;
+#[cfg(any(feature = "faer", feature = "sprs"))]
+mod foreign;
 mod handle;
+#[cfg(feature = "sprs")]
 mod sprs_conversion;
 mod transpose;
 mod view;
 
-pub(crate) use assemble::{Triplet, assemble};
+#[cfg(any(feature = "faer", feature = "io", feature = "sprs"))]
+pub(crate) use assemble::Triplet;
+pub(crate) use assemble::assemble;
 pub use handle::CsrHandle;
 pub use view::CsrView;
 

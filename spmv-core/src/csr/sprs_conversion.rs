@@ -1,8 +1,11 @@
 //! Conversions from and to sprs. With 32-bit indices nothing is copied.
 
-use sprs::{CompressedStorage, CsMatI, CsMatViewI, SpIndex};
+use std::ops::Deref;
 
-use super::{Csr, CsrView, invalid};
+use sprs::{CompressedStorage, CsMatBase, CsMatI, CsMatViewI, SpIndex};
+
+use super::foreign::Lines;
+use super::{Csr, CsrHandle, CsrView, invalid};
 use crate::memory::{tabulate, within_limit};
 use crate::{Error, Result, Scalar};
 
@@ -26,6 +29,39 @@ impl<T: Scalar> Csr<T> {
     /// Copies into a sprs matrix with its default `usize` indices.
     pub fn to_sprs(&self) -> sprs::CsMat<T> {
         CsMatViewI::from(self.view()).to_other_types()
+    }
+}
+
+impl<'a, T, I, Offset> TryFrom<CsMatViewI<'a, T, I, Offset>> for CsrHandle<'a, T>
+where
+    T: Scalar,
+    I: SpIndex + 'static,
+    Offset: SpIndex + 'static,
+{
+    type Error = Error;
+
+    fn try_from(matrix: CsMatViewI<'a, T, I, Offset>) -> Result<Self> {
+        let (offsets, indices, values) = matrix.into_raw_storage();
+        let start = |line: usize| offsets[line].index() - offsets[0].index();
+        let lines = Lines { size: matrix.shape(), are_rows: matrix.is_csr(), offsets, indices, values };
+        lines.into_handle(|line| start(line)..start(line + 1), I::index)
+    }
+}
+
+impl<'a, T, I, Offset, Offsets, Indices, Values>
+    TryFrom<&'a CsMatBase<T, I, Offsets, Indices, Values, Offset>> for CsrHandle<'a, T>
+where
+    T: Scalar,
+    I: SpIndex + 'static,
+    Offset: SpIndex + 'static,
+    Offsets: Deref<Target = [Offset]>,
+    Indices: Deref<Target = [I]>,
+    Values: Deref<Target = [T]>,
+{
+    type Error = Error;
+
+    fn try_from(matrix: &'a CsMatBase<T, I, Offsets, Indices, Values, Offset>) -> Result<Self> {
+        matrix.view().try_into()
     }
 }
 

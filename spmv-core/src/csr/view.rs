@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Csr, invalid};
-use crate::format::RowOffsets;
+use crate::format::{Pattern, RowOffsets};
 use crate::memory::{tabulate, within_limit};
 use crate::{Error, Result, Scalar};
 
@@ -177,5 +177,11 @@ impl<'a, T: Scalar> CsrView<'a, T> {
 impl<'a, T: Scalar> From<&'a Csr<T>> for CsrView<'a, T> {
     fn from(matrix: &'a Csr<T>) -> Self {
         matrix.view()
+    }
+}
+
+impl<'a, T: Scalar> From<CsrView<'a, T>> for Pattern<'a> {
+    fn from(matrix: CsrView<'a, T>) -> Self {
+        Self { offsets: RowOffsets(matrix.offsets()), columns: matrix.columns(), cols: matrix.cols() }
     }
 }

@@ -1,8 +1,14 @@
 //! Dense operands.
 
+#[cfg(feature = "faer")]
+mod faer_conversion;
+#[cfg(feature = "ndarray")]
+mod ndarray_conversion;
+mod operand;
 mod shape;
 mod view;
 
+pub use operand::{Operand, OperandMut};
 use rayon::prelude::*;
 pub use shape::{DenseShape, Layout};
 pub use view::{DenseView, DenseViewMut};

@@ -1,4 +1,4 @@
-//! Borrowed dense matrices. A slice or a `Vec` converts into one column.
+//! Borrowed dense matrices. A slice, an array or a `Vec` converts into one column.
 
 use super::{Dense, DenseShape};
 use crate::{Result, Scalar};
@@ -69,6 +69,12 @@ impl<'a, T> From<&'a [T]> for DenseView<'a, T> {
     }
 }
 
+impl<'a, T, const N: usize> From<&'a [T; N]> for DenseView<'a, T> {
+    fn from(elements: &'a [T; N]) -> Self {
+        elements.as_slice().into()
+    }
+}
+
 impl<'a, T> From<&'a Vec<T>> for DenseView<'a, T> {
     fn from(elements: &'a Vec<T>) -> Self {
         elements.as_slice().into()
@@ -84,6 +90,12 @@ impl<'a, T: Scalar> From<&'a Dense<T>> for DenseView<'a, T> {
 impl<'a, T> From<&'a mut [T]> for DenseViewMut<'a, T> {
     fn from(elements: &'a mut [T]) -> Self {
         Self { shape: DenseShape::vector(elements.len()), elements }
+    }
+}
+
+impl<'a, T, const N: usize> From<&'a mut [T; N]> for DenseViewMut<'a, T> {
+    fn from(elements: &'a mut [T; N]) -> Self {
+        elements.as_mut_slice().into()
     }
 }
 

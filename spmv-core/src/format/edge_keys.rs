@@ -1,6 +1,6 @@
 //! What the graph kernels of both backends share: narrow keys, their limits, and the growth of buffers.
 
-use crate::graph::{Edge, ends};
+use crate::edge::{Edge, ends};
 use crate::memory::within_limit;
 use crate::{Error, Result};
 

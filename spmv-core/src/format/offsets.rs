@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::Result;
 use crate::memory::tabulate;
-use crate::{CsrView, Result, Scalar};
 
 /// The row offsets of a valid CSR. They need not start at 0, but the entries counted here do.
 #[derive(Clone, Copy, Debug)]
@@ -20,12 +20,6 @@ pub struct Pattern<'a> {
     pub columns: &'a [u32],
     /// The number of columns.
     pub cols: usize,
-}
-
-impl<'a, T: Scalar> From<CsrView<'a, T>> for Pattern<'a> {
-    fn from(matrix: CsrView<'a, T>) -> Self {
-        Self { offsets: RowOffsets(matrix.offsets()), columns: matrix.columns(), cols: matrix.cols() }
-    }
 }
 
 impl RowOffsets<'_> {

@@ -42,6 +42,11 @@ trait Parts<B, T, P>: Send + Sync {
         B: Backend,
         T: Scalar,
         P: Operation;
+
+    fn reorder(&self, values: &B::Slice<T>) -> Result<Option<B::Buffer<T>>>
+    where
+        B: Backend,
+        T: Scalar;
 }
 
 struct State<B: Backend, T: Scalar, P: Operation> {
@@ -73,6 +78,10 @@ impl<B: Backend, T: Scalar, P: Operation> Parts<B, T, P> for WithMatrix<'_, B, T
 
     fn get_mut(&mut self) -> (&mut State<B, T, P>, B::Csr<'_, T>) {
         (&mut self.0, B::held(&self.1))
+    }
+
+    fn reorder(&self, values: &B::Slice<T>) -> Result<Option<B::Buffer<T>>> {
+        B::reorder(&self.1, values)
     }
 }
 
@@ -122,7 +131,9 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
         self.call(alpha, x.try_into().map_err(Into::into)?, beta, y.try_into().map_err(Into::into)?)
     }
 
-    fn call(&self, alpha: T, x: B::View<'_, T>, beta: T, y: B::ViewMut<'_, T>) -> Result<()> {
+    fn call(&self, alpha: T, mut x: B::View<'_, T>, beta: T, mut y: B::ViewMut<'_, T>) -> Result<()> {
+        let (rows, cols): (usize, usize) = B::size(self.parts.get().1);
+        B::want(&mut x, &mut y, self.problem.operand_shapes(rows, cols)?);
         let matrix: B::Csr<'_, T> = self.matrix_for(&x, &y)?;
         self.executor.enter(|| {
             let Turn { queue, prepared } = &mut *self.parts.get().0.turn();
@@ -139,11 +150,13 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
         B::with_values(pattern, state.values.as_deref().unwrap_or(B::values(pattern)))
     }
 
-    /// Takes a copy of new values for the same pattern, in storage order, and waits until the device has them. Our
-    /// kernels do not analyse the matrix again. On a wrong length the plan is unchanged.
+    /// Takes a copy of new values for the same pattern, in the order in which the caller's matrix stores them, and
+    /// waits until the device has them. Our kernels do not analyse the matrix again. On a wrong length the plan is unchanged.
     pub fn set_values(&mut self, values: &B::Slice<T>) -> Result<()> {
         let (start, mut releasing): (Instant, Duration) = (Instant::now(), Duration::ZERO);
         let Self { parts, problem, executor, .. } = self;
+        let reordered: Option<B::Buffer<T>> = parts.reorder(values)?;
+        let values: &B::Slice<T> = reordered.as_deref().unwrap_or(values);
         let (State { turn, values: own }, pattern) = parts.get_mut();
         let Turn { queue, prepared } = turn.get_mut().unwrap_or_else(PoisonError::into_inner);
         let offered: B::Csr<'_, T> = B::with_values(pattern, values)?;
@@ -158,14 +171,13 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
                 (Refresh::ReadsMatrix, Some(own)) => executor.copy(values, &mut **own)?,
                 (Refresh::ReadsMatrix, None) => *own = Some(copy()?),
                 (Refresh::PrepareAgain, _) => {
-                    // A kernel on a transposed copy never reads the plan's values again.
-                    let kept: Option<B::Buffer<T>> = (!prepared.is_on_copy()).then(copy).transpose()?;
-                    let matrix = B::with_values(pattern, kept.as_deref().unwrap_or(values))?;
+                    let kept: B::Buffer<T> = copy()?;
+                    let matrix = B::with_values(pattern, &*kept)?;
                     let fresh = Prepared::new(&prepared.kernel, matrix, problem, executor)?;
                     // Releasing a rival's old handle is its own work too.
                     let before: Instant = Instant::now();
                     drop(mem::replace(prepared, fresh));
-                    (releasing, *own) = (before.elapsed(), kept);
+                    (releasing, *own) = (before.elapsed(), Some(kept));
                 }
             }
             executor.synchronize()

@@ -89,15 +89,14 @@ impl<B: Backend, T: Scalar, P: Operation> Prepared<B, T, P> {
         copy.refresh(matrix, executor)?;
         self.copying = start.elapsed();
         let setup = Setup { matrix: copy.matrix(executor), problem, info, executor };
-        match B::refresh(&mut **algorithm, setup) {
-            Ok(Refresh::ReadsMatrix) => Ok(Refresh::Copied),
-            other => other,
+        // The copy stays, so that new values never transpose the pattern again.
+        if B::refresh(&mut **algorithm, setup)? == Refresh::PrepareAgain {
+            let fresh: Self = Self::direct(kernel, copy.matrix(executor), problem, executor)?;
+            let releasing: Instant = Instant::now();
+            *algorithm = fresh.algorithm;
+            self.copying += releasing.elapsed();
         }
-    }
-
-    /// Whether it has a transposed copy.
-    pub(super) fn is_on_copy(&self) -> bool {
-        self.copy.is_some()
+        Ok(Refresh::Copied)
     }
 
     pub(super) fn facts(&self) -> Facts<'_> {

@@ -20,19 +20,28 @@ mod pattern;
 mod radix;
 mod rebuild;
 mod room;
+#[cfg(feature = "rival-sprs")]
 mod sprs;
 
-use spmv_core::{KernelInfo, Result};
+use spmv_core::{Error, KernelInfo, Result};
 
 use crate::Executor;
 
 /// The kernels of this build.
 pub fn kernels() -> Vec<Kernel> {
-    vec![own::rebuild(), own::merge(), sprs::rebuild()]
+    vec![
+        own::rebuild(),
+        own::merge(),
+        #[cfg(feature = "rival-sprs")]
+        sprs::rebuild(),
+    ]
 }
 
 /// The kernel that `id` names, such as `cpu-merge`.
 pub fn kernel(id: &str) -> Result<Kernel> {
+    if id.trim() == "sprs-rebuild" && !cfg!(feature = "rival-sprs") {
+        return Err(Error::Unavailable("sprs-rebuild: built without the feature `rival-sprs`".into()));
+    }
     KernelInfo::select(kernels(), id)
 }
 

@@ -5,8 +5,8 @@ use std::ops::Add;
 
 use spmv_core::format::EdgeKeys;
 use spmv_core::graph::{Algorithm, Edge, ends};
+use spmv_core::sprs::{CsMatI, TriMatIter};
 use spmv_core::{KernelInfo, Result};
-use sprs::{CsMatI, TriMatIter};
 
 use super::Kernel;
 use super::Laps;

@@ -16,10 +16,8 @@ mod scatter;
 mod sell;
 mod tiled;
 
-pub use registry::{kernel, kernels, missing_kernels};
-#[cfg(feature = "mkl")]
-pub(crate) use rivals::mkl::initialize as initialize_mkl;
-pub use rivals::{PINNED_MKL, mkl_version};
+pub use registry::{kernel, kernels};
+pub use rivals::{PINNED_MKL, missing_kernels, mkl_version};
 use spmv_core::product::Problem;
 use spmv_core::{CsrHandle, Error, Result, Scalar};
 

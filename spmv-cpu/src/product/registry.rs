@@ -23,16 +23,9 @@ pub fn kernels() -> Vec<Kernel> {
     ours.into_iter().chain(rivals::kernels()).collect()
 }
 
-/// The name of each kernel that this build leaves out, with the reason.
-#[doc(hidden)]
-pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
-    let names = if cfg!(feature = "mkl") { &[][..] } else { rivals::MKL_NAMES.as_flattened() };
-    names.iter().map(|&name| (name, "built without the feature `mkl`")).collect()
-}
-
 /// The kernel that `id` names, such as `cpu-merge-path` or `cpu-merge-path:parts=8`.
 pub fn kernel(id: &str) -> Result<Kernel> {
-    match missing_kernels().into_iter().find(|&(name, _)| id.split(':').next() == Some(name)) {
+    match rivals::missing_kernels().into_iter().find(|&(name, _)| id.split(':').next() == Some(name)) {
         Some((name, reason)) => Err(Error::Unavailable(format!("{name}: {reason}"))),
         None => KernelInfo::select(kernels(), id),
     }

@@ -112,8 +112,11 @@ impl<T: Element, const SYMMETRIC: bool> Algorithm<T> for Scatter<T, SYMMETRIC> {
                 total.fetch_add(imbalance(setup.matrix, window.matrix_rows.clone()), Relaxed);
             });
         }
-        // Preparing tests the symmetry entry by entry, and gives the error.
-        Ok(if total.into_inner() == 0 { Refresh::ReadsMatrix } else { Refresh::PrepareAgain })
+        // Zeros of opposite signs are equal, although their hashes are not.
+        if total.into_inner() != 0 && !setup.matrix.is_symmetric() {
+            return Err(Unsupported::NotSymmetric.into());
+        }
+        Ok(Refresh::ReadsMatrix)
     }
 
     fn bytes(&self) -> usize {

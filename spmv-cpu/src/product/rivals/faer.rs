@@ -2,22 +2,24 @@
 
 use std::time::Duration;
 
-use faer::sparse::linalg::matmul::sparse_dense_matmul;
-use faer::sparse::{SparseRowMatRef, SymbolicSparseRowMatRef};
-use faer::traits::ComplexField;
-use faer::{Accum, MatMut, MatRef, Par, Scale};
+use spmv_core::faer::sparse::linalg::matmul::sparse_dense_matmul;
+use spmv_core::faer::sparse::{SparseRowMatRef, SymbolicSparseRowMatRef};
+use spmv_core::faer::traits::ComplexField;
+use spmv_core::faer::{Accum, MatMut, MatRef, Par, Scale};
 use spmv_core::product::Refresh;
 use spmv_core::{KernelInfo, Result, Scalar};
 
-use super::OffsetsFromZero;
+use super::FAER_NAMES;
+use super::offsets::OffsetsFromZero;
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
 /// faer's own loop goes column by column, so k calls would add nothing.
 pub(super) fn kernels() -> [Kernel; 2] {
     let info = |name: &'static str, summary: &'static str| KernelInfo::new(name, summary).serial();
+    let [direct, stored] = FAER_NAMES;
     [
-        Kernel::new(info("faer-csr", "the faer crate's product"), prepare, prepare),
-        Kernel::new(info("faer-stored", "the faer crate's product by a stored transpose"), prepare, prepare)
+        Kernel::new(info(direct, "the faer crate's product"), prepare, prepare),
+        Kernel::new(info(stored, "the faer crate's product by a stored transpose"), prepare, prepare)
             .only_on_transposed_copy(),
     ]
 }

@@ -1,12 +1,15 @@
 //! Other libraries' products, behind our interface.
 
+#[cfg(any(feature = "mkl", feature = "rival-sprs"))]
 mod columns;
+#[cfg(feature = "rival-faer")]
 mod faer;
 #[cfg(feature = "mkl")]
-pub(super) mod mkl;
+mod mkl;
+#[cfg(any(feature = "mkl", feature = "rival-faer"))]
+mod offsets;
+#[cfg(feature = "rival-sprs")]
 mod sprs;
-
-use spmv_core::{CsrView, Scalar};
 
 use super::Kernel;
 
@@ -14,8 +17,11 @@ use super::Kernel;
 #[doc(hidden)]
 pub const PINNED_MKL: &str = "2026.2";
 
-/// Each mode as it is, and column by column. Known without the feature, so that a build can say what it lacks.
-pub(super) const MKL_NAMES: [[&str; 2]; 7] = [
+// The names are known without the features, so that a build can say what it lacks.
+const SPRS_NAMES: [&str; 4] = ["sprs-csr", "sprs-csr-columns", "sprs-stored", "sprs-stored-columns"];
+const FAER_NAMES: [&str; 2] = ["faer-csr", "faer-stored"];
+/// Each mode as it is, and column by column.
+const MKL_NAMES: [[&str; 2]; 7] = [
     ["mkl-plain", "mkl-plain-columns"],
     ["mkl-optimized", "mkl-optimized-columns"],
     ["mkl-bsr", "mkl-bsr-columns"],
@@ -27,11 +33,26 @@ pub(super) const MKL_NAMES: [[&str; 2]; 7] = [
 
 /// The rivals of this build.
 pub(super) fn kernels() -> impl Iterator<Item = Kernel> {
-    let crates = sprs::kernels().into_iter().chain(faer::kernels());
+    let rivals = std::iter::empty();
+    #[cfg(feature = "rival-sprs")]
+    let rivals = rivals.chain(sprs::kernels());
+    #[cfg(feature = "rival-faer")]
+    let rivals = rivals.chain(faer::kernels());
     #[cfg(feature = "mkl")]
-    return crates.chain(mkl::kernels());
-    #[cfg(not(feature = "mkl"))]
-    crates
+    let rivals = rivals.chain(mkl::kernels());
+    rivals
+}
+
+/// The name of each kernel that this build leaves out, with the reason.
+#[doc(hidden)]
+pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
+    let libraries: [(bool, &[&str], &str); 3] = [
+        (cfg!(feature = "rival-sprs"), &SPRS_NAMES, "built without the feature `rival-sprs`"),
+        (cfg!(feature = "rival-faer"), &FAER_NAMES, "built without the feature `rival-faer`"),
+        (cfg!(feature = "mkl"), MKL_NAMES.as_flattened(), "built without the feature `mkl`"),
+    ];
+    let missing = libraries.into_iter().filter(|&(is_built, ..)| !is_built);
+    missing.flat_map(|(_, names, reason)| names.iter().map(move |&name| (name, reason))).collect()
 }
 
 /// MKL's description of its version, if it is built in.
@@ -41,22 +62,4 @@ pub fn mkl_version() -> Option<String> {
     return Some(mkl::version());
     #[cfg(not(feature = "mkl"))]
     None
-}
-
-/// A matrix's offsets from 0, for libraries that take no others. Only a range of rows needs a copy.
-struct OffsetsFromZero(Option<Vec<u32>>);
-
-impl OffsetsFromZero {
-    fn new<T: Scalar>(matrix: CsrView<'_, T>) -> Self {
-        let base = matrix.offsets()[0];
-        Self((base != 0).then(|| matrix.offsets().iter().map(|offset| offset - base).collect()))
-    }
-
-    fn of<'a, T: Scalar>(&'a self, matrix: CsrView<'a, T>) -> &'a [u32] {
-        self.0.as_deref().unwrap_or(matrix.offsets())
-    }
-
-    fn bytes(&self) -> usize {
-        self.0.as_deref().map_or(0, size_of_val)
-    }
 }

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use ndarray::{ArrayView2, ArrayViewMut2, Ix2, LinalgScalar, ShapeBuilder, StrideShape};
+use spmv_core::ndarray::{
+    ArrayView2, ArrayViewMut2, Ix2, LinalgScalar, ShapeBuilder, ShapeError, StrideShape,
+};
 use spmv_core::product::{Problem, Refresh};
-use spmv_core::{Dense, DenseShape, Error, KernelInfo, Layout, Result, Scalar};
-use sprs::{CsMatViewI, MulAcc, prod};
+use spmv_core::sprs::{CsMatViewI, MulAcc, prod};
+use spmv_core::{DenseShape, Error, KernelInfo, Layout, Result, Scalar};
 
-use super::columns;
+use super::{SPRS_NAMES, columns};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
 pub(super) fn kernels() -> [Kernel; 4] {
@@ -16,17 +18,18 @@ pub(super) fn kernels() -> [Kernel; 4] {
             "sprs only adds A X to Y, so scaling Y is part of the call, and so is a scaled copy of X (allocated then) if alpha is not 1",
         )
     };
+    let [direct, by_columns, stored, stored_by_columns] = SPRS_NAMES;
     [
-        Kernel::new(info("sprs-csr", "the sprs crate's product"), prepare, prepare),
+        Kernel::new(info(direct, "the sprs crate's product"), prepare, prepare),
         Kernel::new(
-            info("sprs-csr-columns", "the sprs crate's SpMV, once for each column"),
+            info(by_columns, "the sprs crate's SpMV, once for each column"),
             |setup| columns::prepare(setup, prepare),
             |setup| columns::prepare(setup, prepare),
         ),
-        Kernel::new(info("sprs-stored", "the sprs crate's product by a stored transpose"), prepare, prepare)
+        Kernel::new(info(stored, "the sprs crate's product by a stored transpose"), prepare, prepare)
             .only_on_transposed_copy(),
         Kernel::new(
-            info("sprs-stored-columns", "the sprs crate's SpMV by a stored transpose, once for each column"),
+            info(stored_by_columns, "the sprs crate's SpMV by a stored transpose, once for each column"),
             |setup| columns::prepare(setup, prepare),
             |setup| columns::prepare(setup, prepare),
         )
@@ -43,11 +46,9 @@ fn prepare<T: Scalar + MulAcc + LinalgScalar>(setup: Setup<'_, T>) -> Result<Box
 impl<T: Scalar + MulAcc + LinalgScalar> Algorithm<T> for Sprs {
     fn apply(&mut self, mut call: Call<'_, T>) -> Result<()> {
         let Call { alpha, beta, .. } = call;
-        let scaled_x = (alpha != T::ONE)
-            .then(|| Dense::from_fn(call.x.shape(), |row, column| alpha * call.x.get(row, column)))
-            .transpose()?;
-        let x = scaled_x.as_ref().map_or(call.x, Dense::view);
-        let x = ArrayView2::from_shape(strides(x.shape()), x.as_slice()).map_err(shape_error)?;
+        let x = ArrayView2::from_shape(strides(call.x.shape()), call.x.as_slice()).map_err(shape_error)?;
+        let scaled_x = (alpha != T::ONE).then(|| x.mapv(|element| alpha * element));
+        let x = scaled_x.as_ref().map_or(x.view(), |scaled| scaled.view());
         let mut y =
             ArrayViewMut2::from_shape(strides(call.y.shape()), call.y.as_mut_slice()).map_err(shape_error)?;
         if beta == T::ZERO {
@@ -95,6 +96,6 @@ fn strides(shape: DenseShape) -> StrideShape<Ix2> {
     if shape.rows() == 0 { size.into() } else { size.strides((shape.row_step(), shape.column_step())) }
 }
 
-fn shape_error(error: ndarray::ShapeError) -> Error {
+fn shape_error(error: ShapeError) -> Error {
     Error::Backend(format!("ndarray refused an operand: {error}"))
 }

@@ -1,7 +1,5 @@
 //! Intel MKL's inspector-executor sparse BLAS, in each of its modes.
 
-mod ffi;
-mod memory;
 mod modes;
 mod threads;
 
@@ -9,13 +7,13 @@ use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
-use ffi::MklScalar;
 pub(super) use modes::kernels;
 use modes::{Format, Mode};
-use spmv_core::{CsrView, Layout, Result, Unsupported};
-pub(crate) use threads::initialize;
+use spmv_core::{CsrView, Layout, Refresh, Result, Unsupported};
 
-use super::OffsetsFromZero;
+use super::offsets::OffsetsFromZero;
+use crate::mkl::ffi::{self, MklScalar};
+use crate::mkl::memory;
 use crate::product::{Algorithm, Call, Setup};
 
 pub(super) fn version() -> String {
@@ -47,12 +45,14 @@ struct Mkl {
     description: ffi::Description,
     layout: c_int,
     handle_bytes: usize,
+    mode: Mode,
+    block: Option<usize>,
     /// The time of the calls to MKL that made the handle.
     charged: Duration,
 }
 
 fn prepare<T: MklScalar>(setup: Setup<'_, T>, mode: Mode) -> Result<Box<dyn Algorithm<T>>> {
-    let Setup { matrix, problem, executor, .. } = setup;
+    let Setup { matrix, problem, .. } = setup;
     if mode.stores_transpose && !problem.is_transposed() {
         return Err(Unsupported::OnlyTranspose.into());
     }
@@ -62,12 +62,16 @@ fn prepare<T: MklScalar>(setup: Setup<'_, T>, mode: Mode) -> Result<Box<dyn Algo
     if problem.x_layout() != problem.y_layout() {
         return Err(Unsupported::Layout.into());
     }
-    let is_symmetric: bool = mode.format == Format::Symmetric;
-    if is_symmetric && !matrix.is_symmetric() {
+    if mode.format == Format::Symmetric && !matrix.is_symmetric() {
         return Err(Unsupported::NotSymmetric.into());
     }
     let block: Option<usize> = (mode.format == Format::Bsr).then(|| modes::block(setup)).transpose()?;
+    Ok(Box::new(build(setup, mode, block)?))
+}
 
+fn build<T: MklScalar>(setup: Setup<'_, T>, mode: Mode, block: Option<usize>) -> Result<Mkl> {
+    let Setup { matrix, problem, executor, .. } = setup;
+    let is_symmetric: bool = mode.format == Format::Symmetric;
     let mut mkl = Mkl {
         handle: Handle(null_mut()),
         offsets: OffsetsFromZero::new(matrix),
@@ -79,6 +83,8 @@ fn prepare<T: MklScalar>(setup: Setup<'_, T>, mode: Mode) -> Result<Box<dyn Algo
         description: if is_symmetric { ffi::SYMMETRIC_FROM_LOWER } else { ffi::GENERAL },
         layout: if problem.x_layout() == Layout::RowMajor { ffi::ROW_MAJOR } else { ffi::COLUMN_MAJOR },
         handle_bytes: 0,
+        mode,
+        block,
         charged: Duration::ZERO,
     };
     memory::use_huge_pages();
@@ -95,7 +101,7 @@ fn prepare<T: MklScalar>(setup: Setup<'_, T>, mode: Mode) -> Result<Box<dyn Algo
         mkl.handle_bytes = memory::allocated_bytes().saturating_sub(before);
         Ok(())
     })?;
-    Ok(Box::new(mkl))
+    Ok(mkl)
 }
 
 impl Mkl {
@@ -207,6 +213,18 @@ impl Mkl {
 impl<T: MklScalar> Algorithm<T> for Mkl {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
         threads::with_threads(call.executor, || self.multiply(call))
+    }
+
+    fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {
+        if self.block.is_none() {
+            return Ok(Refresh::PrepareAgain);
+        }
+        // Choosing the size again would wait in rayon. Blocks are MKL's own copy, and point into nothing.
+        let fresh: Self = build(setup, self.mode, self.block)?;
+        let releasing: Instant = Instant::now();
+        *self = fresh;
+        self.charged += releasing.elapsed();
+        Ok(Refresh::Copied)
     }
 
     fn bytes(&self) -> usize {

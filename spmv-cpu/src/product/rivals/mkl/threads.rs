@@ -1,61 +1,64 @@
 //! Gives MKL the same number of threads as our kernels, on the same cores.
 
+use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use core_affinity::CoreId;
 use spmv_core::{Error, Result};
 
-use super::{ffi, memory};
 use crate::Executor;
+use crate::mkl::ffi;
 
-/// Starts the runtimes. They count the cores of the first thread that calls them, and on a pinned one
-/// would take the machine for oversubscribed, so this runs before a pool is pinned.
-pub(crate) fn initialize() {
-    memory::use_huge_pages();
-    ffi::omp_get_num_procs();
-    ffi::MKL_Get_Max_Threads();
+thread_local! {
+    /// Where this thread's OpenMP team is pinned. Each thread that calls MKL has a team, and keeps it between calls.
+    static PINNED_TO: RefCell<Option<Arc<[CoreId]>>> = const { RefCell::new(None) };
 }
 
-/// Runs `work`, which calls MKL, with the executor's thread count. If the executor is pinned, the calls
-/// come from its first worker, whose OpenMP team [`pin_team`] pins.
-pub(super) fn with_threads<R: Send>(executor: &Executor, work: impl FnOnce() -> R + Send) -> R {
-    let threads = executor.threads() as c_int;
-    let counted = || {
-        let previous = ffi::MKL_Set_Num_Threads_Local(threads);
-        let result = work();
-        ffi::MKL_Set_Num_Threads_Local(previous);
-        result
-    };
-    if executor.cores().is_some() { executor.run(counted) } else { counted() }
+/// Runs `work`, which calls MKL, on this thread, with the executor's thread count and cores.
+pub(super) fn with_threads(executor: &Executor, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    if let Some((cores, _)) = executor.cores()
+        && !PINNED_TO.with_borrow(|pinned| pinned.as_ref().is_some_and(|pinned| Arc::ptr_eq(pinned, cores)))
+    {
+        pin_team(executor)?;
+    }
+    let previous: c_int = ffi::MKL_Set_Num_Threads_Local(executor.threads() as c_int);
+    let result: Result<()> = work();
+    ffi::MKL_Set_Num_Threads_Local(previous);
+    result
 }
 
 struct Team<'a> {
     cores: &'a [CoreId],
+    /// The calling thread's core, if it is the executor's to pin.
+    leader: Option<usize>,
     refused: AtomicBool,
 }
 
-/// Pins each thread of the OpenMP team to the core of the worker with its number. OpenMP keeps a team
-/// between regions, so this lasts.
+/// Pins each helper of this thread's OpenMP team to the core with its number.
 pub(super) fn pin_team(executor: &Executor) -> Result<()> {
     unsafe extern "C" fn pin(team: *mut c_void) {
         // SAFETY: `pin_team` passes a `Team` that outlives the region.
         let team = unsafe { &*team.cast::<Team<'_>>() };
-        if !core_affinity::set_for_current(team.cores[ffi::omp_get_thread_num() as usize]) {
+        let core: Option<usize> = match ffi::omp_get_thread_num() {
+            0 => team.leader,
+            helper => Some(helper as usize),
+        };
+        if core.is_some_and(|core| !core_affinity::set_for_current(team.cores[core])) {
             team.refused.store(true, Ordering::Relaxed);
         }
     }
 
-    let Some(cores) = executor.cores() else { return Ok(()) };
+    let Some((cores, leader)) = executor.cores() else { return Ok(()) };
     // Left on, this would let MKL take fewer threads than it is given where cores have two each.
     ffi::MKL_Set_Dynamic(0);
-    let team = Team { cores, refused: AtomicBool::new(false) };
+    let team = Team { cores, leader, refused: AtomicBool::new(false) };
     // SAFETY: the region has a core for each thread, and ends before `team` does.
-    executor.run(|| unsafe {
-        ffi::GOMP_parallel(pin, (&raw const team).cast_mut().cast(), cores.len() as u32, 0)
-    });
+    unsafe { ffi::GOMP_parallel(pin, (&raw const team).cast_mut().cast(), cores.len() as u32, 0) };
     if team.refused.into_inner() {
         return Err(Error::Backend("the system refused to pin one of MKL's threads".into()));
     }
+    PINNED_TO.set(Some(cores.clone()));
     Ok(())
 }

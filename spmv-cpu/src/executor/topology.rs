@@ -6,11 +6,40 @@ use std::fs;
 use core_affinity::CoreId;
 
 /// The cores that the calling thread may use: one of each physical core, and only then their siblings.
-pub(crate) fn allowed_cores() -> Vec<CoreId> {
+pub(super) fn allowed_cores() -> Vec<CoreId> {
     let siblings = |core: usize| {
         fs::read_to_string(format!("/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list")).ok()
     };
     physical_first(core_affinity::get_core_ids().unwrap_or_default(), siblings)
+}
+
+/// The cores of the process's first thread. Those of the calling thread may be a pinned one's single core.
+#[cfg(target_os = "linux")]
+fn process_cores() -> Option<libc::cpu_set_t> {
+    // SAFETY: zeros are an empty set, and the call writes at most its size.
+    unsafe {
+        let mut cores: libc::cpu_set_t = std::mem::zeroed();
+        (libc::sched_getaffinity(libc::getpid(), size_of_val(&cores), &mut cores) == 0).then_some(cores)
+    }
+}
+
+/// How many threads the process can run at once.
+pub(super) fn process_core_count() -> usize {
+    #[cfg(target_os = "linux")]
+    if let Some(cores) = process_cores() {
+        // SAFETY: it only reads the set.
+        return unsafe { libc::CPU_COUNT(&cores) } as usize;
+    }
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Lets the calling thread use all of the process's cores. On Linux, it starts with only those of its parent.
+pub(super) fn unpin() {
+    #[cfg(target_os = "linux")]
+    if let Some(cores) = process_cores() {
+        // SAFETY: the set has that size. A refusal costs only speed.
+        unsafe { libc::sched_setaffinity(0, size_of_val(&cores), &cores) };
+    }
 }
 
 /// `siblings` gives the same text for the cores of one physical core. A core without any counts as its own.

@@ -19,7 +19,7 @@ struct Allocator {
 static ALLOCATOR: OnceLock<Allocator> = OnceLock::new();
 
 /// Replaces MKL's allocation functions, as `i_malloc.h` describes. It must come before any other call to MKL.
-pub(super) fn use_huge_pages() {
+pub(crate) fn use_huge_pages() {
     // SAFETY: this runs once, and each of our threads passes here before it lets MKL read the pointers.
     ALLOCATOR.get_or_init(|| unsafe {
         let before = Allocator { malloc: ffi::i_malloc, calloc: ffi::i_calloc, realloc: ffi::i_realloc };
@@ -54,7 +54,7 @@ unsafe fn advised(block: *mut c_void, bytes: usize) -> *mut c_void {
 }
 
 /// What MKL holds, once it has released the buffers that it keeps for reuse.
-pub(super) fn allocated_bytes() -> usize {
+pub(crate) fn allocated_bytes() -> usize {
     ffi::MKL_Free_Buffers();
     // SAFETY: the argument is a valid place for the count of buffers.
     unsafe { ffi::MKL_Mem_Stat(&mut 0) }.max(0) as usize

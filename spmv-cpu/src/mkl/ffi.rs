@@ -5,32 +5,32 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use intel_mkl_src as _;
 use spmv_core::{Error, Result, Scalar, Unsupported};
 
-pub(super) type Matrix = *mut c_void;
+pub(crate) type Matrix = *mut c_void;
 
-pub(super) const NON_TRANSPOSE: c_int = 10;
-pub(super) const TRANSPOSE: c_int = 11;
-pub(super) const ROW_MAJOR: c_int = 101;
-pub(super) const COLUMN_MAJOR: c_int = 102;
-pub(super) const INDEX_BASE_ZERO: c_int = 0;
-pub(super) const MEMORY_AGGRESSIVE: c_int = 81;
+pub(crate) const NON_TRANSPOSE: c_int = 10;
+pub(crate) const TRANSPOSE: c_int = 11;
+pub(crate) const ROW_MAJOR: c_int = 101;
+pub(crate) const COLUMN_MAJOR: c_int = 102;
+pub(crate) const INDEX_BASE_ZERO: c_int = 0;
+pub(crate) const MEMORY_AGGRESSIVE: c_int = 81;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(super) struct Description {
+pub(crate) struct Description {
     kind: c_int,
     fill: c_int,
     diagonal: c_int,
 }
 
-pub(super) const GENERAL: Description = Description { kind: 20, fill: 42, diagonal: 50 };
-pub(super) const SYMMETRIC_FROM_LOWER: Description = Description { kind: 21, fill: 40, diagonal: 50 };
+pub(crate) const GENERAL: Description = Description { kind: 20, fill: 42, diagonal: 50 };
+pub(crate) const SYMMETRIC_FROM_LOWER: Description = Description { kind: 21, fill: 40, diagonal: 50 };
 
 #[repr(transparent)]
 #[must_use]
-pub(super) struct Status(c_int);
+pub(crate) struct Status(c_int);
 
 impl Status {
-    pub(super) fn check(self, function: &str) -> Result<()> {
+    pub(crate) fn check(self, function: &str) -> Result<()> {
         match self.0 {
             0 => Ok(()),
             2 => Err(Error::OutOfMemory(format!("in {function}"))),
@@ -66,7 +66,7 @@ type Mm<T> = unsafe extern "C" fn(
 ) -> Status;
 
 /// The functions that exist once for each precision.
-pub(super) trait MklScalar: Scalar {
+pub(crate) trait MklScalar: Scalar {
     const CREATE_CSR: CreateCsr<Self>;
     const MV: Mv<Self>;
     const MM: Mm<Self>;
@@ -120,31 +120,31 @@ macro_rules! impl_mkl_scalar {
 impl_mkl_scalar!(f32, mkl_sparse_s_create_csr, mkl_sparse_s_mv, mkl_sparse_s_mm);
 impl_mkl_scalar!(f64, mkl_sparse_d_create_csr, mkl_sparse_d_mv, mkl_sparse_d_mm);
 
-pub(super) type Malloc = unsafe extern "C" fn(usize) -> *mut c_void;
-pub(super) type Calloc = unsafe extern "C" fn(usize, usize) -> *mut c_void;
-pub(super) type Realloc = unsafe extern "C" fn(*mut c_void, usize) -> *mut c_void;
+pub(crate) type Malloc = unsafe extern "C" fn(usize) -> *mut c_void;
+pub(crate) type Calloc = unsafe extern "C" fn(usize, usize) -> *mut c_void;
+pub(crate) type Realloc = unsafe extern "C" fn(*mut c_void, usize) -> *mut c_void;
 
 unsafe extern "C" {
-    pub(super) static mut i_malloc: Malloc;
-    pub(super) static mut i_calloc: Calloc;
-    pub(super) static mut i_realloc: Realloc;
+    pub(crate) static mut i_malloc: Malloc;
+    pub(crate) static mut i_calloc: Calloc;
+    pub(crate) static mut i_realloc: Realloc;
 
-    pub(super) fn mkl_sparse_destroy(matrix: Matrix) -> Status;
-    pub(super) fn mkl_sparse_convert_csr(source: Matrix, operation: c_int, result: *mut Matrix) -> Status;
-    pub(super) fn mkl_sparse_convert_bsr(
+    pub(crate) fn mkl_sparse_destroy(matrix: Matrix) -> Status;
+    pub(crate) fn mkl_sparse_convert_csr(source: Matrix, operation: c_int, result: *mut Matrix) -> Status;
+    pub(crate) fn mkl_sparse_convert_bsr(
         source: Matrix,
         block: c_int,
         block_layout: c_int,
         operation: c_int,
         result: *mut Matrix,
     ) -> Status;
-    pub(super) fn mkl_sparse_set_mv_hint(
+    pub(crate) fn mkl_sparse_set_mv_hint(
         matrix: Matrix,
         operation: c_int,
         description: Description,
         calls: c_int,
     ) -> Status;
-    pub(super) fn mkl_sparse_set_mm_hint(
+    pub(crate) fn mkl_sparse_set_mm_hint(
         matrix: Matrix,
         operation: c_int,
         description: Description,
@@ -152,20 +152,20 @@ unsafe extern "C" {
         k: c_int,
         calls: c_int,
     ) -> Status;
-    pub(super) fn mkl_sparse_set_memory_hint(matrix: Matrix, policy: c_int) -> Status;
-    pub(super) fn mkl_sparse_optimize(matrix: Matrix) -> Status;
+    pub(crate) fn mkl_sparse_set_memory_hint(matrix: Matrix, policy: c_int) -> Status;
+    pub(crate) fn mkl_sparse_optimize(matrix: Matrix) -> Status;
 
-    pub(super) fn MKL_Get_Version_String(buffer: *mut c_char, len: c_int);
-    pub(super) fn MKL_Mem_Stat(buffers: *mut c_int) -> i64;
-    pub(super) safe fn MKL_Free_Buffers();
-    pub(super) safe fn MKL_Get_Max_Threads() -> c_int;
-    pub(super) safe fn MKL_Set_Dynamic(enabled: c_int);
-    pub(super) safe fn MKL_Set_Num_Threads_Local(threads: c_int) -> c_int;
+    pub(crate) fn MKL_Get_Version_String(buffer: *mut c_char, len: c_int);
+    pub(crate) fn MKL_Mem_Stat(buffers: *mut c_int) -> i64;
+    pub(crate) safe fn MKL_Free_Buffers();
+    pub(crate) safe fn MKL_Get_Max_Threads() -> c_int;
+    pub(crate) safe fn MKL_Set_Dynamic(enabled: c_int);
+    pub(crate) safe fn MKL_Set_Num_Threads_Local(threads: c_int) -> c_int;
 
-    pub(super) safe fn omp_get_num_procs() -> c_int;
-    pub(super) safe fn omp_get_thread_num() -> c_int;
+    pub(crate) safe fn omp_get_num_procs() -> c_int;
+    pub(crate) safe fn omp_get_thread_num() -> c_int;
     /// Runs a parallel region. Intel's OpenMP exports this entry point of GCC's.
-    pub(super) fn GOMP_parallel(
+    pub(crate) fn GOMP_parallel(
         region: unsafe extern "C" fn(*mut c_void),
         data: *mut c_void,
         threads: c_uint,

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Error, Parameter, Result};
+use crate::{Departure, Error, Parameter, Result};
 
 /// The order in which a kernel takes x and y.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub struct KernelInfo {
     family: Option<&'static str>,
     order: VectorOrder,
     serial: bool,
-    departure: Option<&'static str>,
+    departures: Vec<Departure>,
 }
 
 impl KernelInfo {
@@ -38,7 +38,7 @@ impl KernelInfo {
             family: None,
             order: VectorOrder::Plain,
             serial: false,
-            departure: None,
+            departures: Vec::new(),
         }
     }
 
@@ -64,9 +64,15 @@ impl KernelInfo {
         Self { serial: true, ..self }
     }
 
-    /// Declares how the kernel departs from the [contract](crate::product).
-    pub fn with_departure(self, how: &'static str) -> Self {
-        Self { departure: Some(how), ..self }
+    /// Declares a way in which the kernel departs from the [contract](crate::product).
+    pub fn with_departure(self, how: impl Into<Departure>) -> Self {
+        self.with_departures([how.into()])
+    }
+
+    /// Declares any number of them.
+    pub fn with_departures(mut self, ways: impl IntoIterator<Item = Departure>) -> Self {
+        self.departures.extend(ways);
+        self
     }
 
     /// The id without parameters.
@@ -127,9 +133,18 @@ impl KernelInfo {
         self.serial
     }
 
-    /// How the kernel departs from the [contract](crate::product), if it does.
-    pub fn departure(&self) -> Option<&'static str> {
-        self.departure
+    /// Whether the kernel departs from the [contract](crate::product) in this way.
+    pub fn departs(&self, how: Departure) -> bool {
+        self.departures.contains(&how)
+    }
+
+    /// All its departures in a sentence, if it has any.
+    pub fn departure(&self) -> Option<String> {
+        let (last, others): (&Departure, &[Departure]) = self.departures.split_last()?;
+        Some(match join(others.iter().map(|how| how.words()), ", ") {
+            list if list.is_empty() => last.words().to_owned(),
+            list => format!("{list}, and {}", last.words()),
+        })
     }
 
     /// Finds the entry of a registry that `id` names, and sets the parameters that `id` gives.

@@ -14,6 +14,7 @@
 pub mod backend;
 mod csr;
 mod dense;
+mod departure;
 mod edge;
 mod error;
 mod extent;
@@ -40,6 +41,7 @@ mod statistics;
 pub use backend::Backend;
 pub use csr::{Csr, CsrHandle, CsrView};
 pub use dense::{Dense, DenseShape, DenseView, DenseViewMut, Layout, Operand, OperandMut};
+pub use departure::Departure;
 pub use error::{Error, Result, Unsupported};
 #[doc(hidden)]
 pub use extent::Extent;

@@ -21,7 +21,7 @@ struct Entry {
     family: Option<&'static str>,
     parameters: Vec<String>,
     serial: bool,
-    departure: Option<&'static str>,
+    departure: Option<String>,
 }
 
 pub(super) fn print(registry: &Registry, as_json: bool) -> Result<()> {

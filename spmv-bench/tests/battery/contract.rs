@@ -4,6 +4,7 @@ use spmv_core::generate::{Generator, plus_transpose};
 use spmv_core::product::{Problem, Trial};
 use spmv_core::{Csr, Dense, DenseShape, Error, Layout, Unsupported};
 
+use crate::device::Device;
 use crate::subject::{Prepared, Subject, either_way_for};
 
 /// Symmetric and made of blocks, so that every kernel applies.
@@ -12,10 +13,10 @@ fn suits_all(side: usize) -> Csr<f64> {
 }
 
 /// Each subject's plans for SpMV and SpMM, or else for column-major operands. It must have at least one.
-fn plans<'a>(
-    subjects: &'a [Subject],
+fn plans<'a, B: Device>(
+    subjects: &'a [Subject<B>],
     matrix: &'a Csr<f64>,
-) -> Vec<(&'a Subject, Problem, Prepared<'a, f64>)> {
+) -> Vec<(&'a Subject<B>, Problem, Prepared<'a, B, f64>)> {
     let by_columns = Problem::new(8).with_layouts(Layout::ColumnMajor, Layout::ColumnMajor);
     let mut plans = Vec::new();
     for subject in subjects {
@@ -40,10 +41,10 @@ fn plans<'a>(
     plans
 }
 
-pub(crate) fn wrong_shapes_are_errors(subjects: &[Subject]) {
+pub(crate) fn wrong_shapes_are_errors<B: Device>(subjects: &[Subject<B>]) {
     let matrix = suits_all(2);
     let size = matrix.rows();
-    for (subject, problem, mut plan) in plans(subjects, &matrix) {
+    for (subject, problem, plan) in plans(subjects, &matrix) {
         let (k, layout) = (problem.k(), problem.x_layout());
         let other = if layout == Layout::RowMajor { Layout::ColumnMajor } else { Layout::RowMajor };
         let right = DenseShape::new(size, k, layout);
@@ -58,7 +59,7 @@ pub(crate) fn wrong_shapes_are_errors(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn new_values_on_the_same_pattern(subjects: &[Subject]) {
+pub(crate) fn new_values_on_the_same_pattern<B: Device>(subjects: &[Subject<B>]) {
     let matrix = suits_all(4);
     for (subject, problem, mut plan) in plans(subjects, &matrix) {
         // Its matrix has the same pattern, and other values.
@@ -71,10 +72,10 @@ pub(crate) fn new_values_on_the_same_pattern(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn plans_hold_no_more_than_their_format(subjects: &[Subject]) {
+pub(crate) fn plans_hold_no_more_than_their_format<B: Device>(subjects: &[Subject<B>]) {
     let matrix = suits_all(10);
     let (rows, nnz) = (matrix.rows(), matrix.nnz());
-    for (subject, problem, plan) in
+    for (subject, problem, Prepared { plan, .. }) in
         plans(subjects, &matrix).into_iter().filter(|(subject, ..)| !subject.info().is_rival())
     {
         let slots = 12 * (nnz + plan.padding());

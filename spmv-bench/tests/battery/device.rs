@@ -1,158 +1,142 @@
-//! What only the GPU has: the caller's stream and memory, permuted vectors, and running out of it.
+//! What the battery needs of a backend, beyond what plans need.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use spmv_core::generate::Generator;
-use spmv_core::product::{Problem, Trial};
-use spmv_core::{Csr, DenseShape, DenseView, DenseViewMut, Error, Layout, Result, VectorOrder};
-use spmv_gpu::cust::memory::{DeviceBuffer, DeviceSlice};
-use spmv_gpu::cust::stream::{Stream, StreamFlags};
-use spmv_gpu::product::Plan;
-use spmv_gpu::{DeviceCsr, DeviceScalar, DeviceView, DeviceViewMut, Executor, product};
+use spmv_core::backend::Element;
+use spmv_core::product::Problem;
+use spmv_core::{Backend, CsrView, DenseShape, DenseView, DenseViewMut, Kernel, Result, Scalar};
 
-pub(crate) fn apply_from_host<T: DeviceScalar>(
-    plan: &mut Plan<'_, T>,
-    executor: &Executor,
-    alpha: T,
-    x: DenseView<'_, T>,
-    beta: T,
-    mut y: DenseViewMut<'_, T>,
-) -> Result<()> {
-    let (device_x, mut device_y) = (executor.upload(x.as_slice())?, executor.upload(y.as_mut_slice())?);
-    apply_on_device(
-        plan,
-        executor,
-        alpha,
-        DeviceView::new(&device_x, x.shape())?,
-        beta,
-        (&mut device_y, y.shape()),
-    )?;
-    executor.download(&device_y, y.as_mut_slice())
-}
+pub(crate) type Plan<'a, B, T> = spmv_core::Plan<'a, B, T, Problem>;
 
-/// Multiplies through the plan's permutation, if it has one, and waits.
-pub(crate) fn apply_on_device<T: DeviceScalar>(
-    plan: &mut Plan<'_, T>,
-    executor: &Executor,
-    alpha: T,
-    x: DeviceView<'_, T>,
-    beta: T,
-    (y, y_shape): (&mut DeviceBuffer<T>, DenseShape),
-) -> Result<()> {
-    let order = plan.info().order();
-    assert_eq!(plan.permutation().is_some(), order != VectorOrder::Plain);
-    let sorted = |plan: &Plan<'_, T>, vector: DeviceView<'_, T>| {
-        let mut sorted = executor.upload(&vec![T::ZERO; vector.shape().rows()])?;
-        plan.permutation().unwrap().permute(vector, &mut sorted).map(|()| sorted)
-    };
-    let sorted_x = (order != VectorOrder::Plain).then(|| sorted(plan, x)).transpose()?;
-    let x = sorted_x.as_ref().map_or(x, DeviceView::from);
-    if order == VectorOrder::Permuted {
-        let mut sorted_y = sorted(plan, DeviceView::new(y, y_shape)?)?;
-        plan.apply(alpha, x, beta, &mut sorted_y)?;
-        plan.permutation().unwrap().restore(&sorted_y, DeviceViewMut::new(y, y_shape)?)?;
-        executor.synchronize()
-    } else {
-        plan.apply(alpha, x, beta, DeviceViewMut::new(y, y_shape)?)?;
-        executor.synchronize()
+pub(crate) trait Device: Backend {
+    /// A kernel of the product that takes any matrix.
+    fn plain_kernel() -> Kernel<Self, Problem>;
+
+    fn hold<'a, T: Scalar>(&self, matrix: CsrView<'a, T>) -> Result<Self::CsrHandle<'a, T>>;
+
+    fn handle<T: Scalar>(matrix: Self::Csr<'_, T>) -> Self::CsrHandle<'_, T>;
+
+    fn part<E: Element>(all: &Self::Slice<E>, range: Range<usize>) -> &Self::Slice<E>;
+
+    fn write<E: Element>(&self, from: &[E], all: &mut Self::Slice<E>, start: usize);
+
+    /// Multiplies operands that are in the caller's order, and waits.
+    fn multiply<T: Scalar>(
+        &self,
+        plan: &Plan<'_, Self, T>,
+        alpha_x: (T, Self::View<'_, T>),
+        beta_y: (T, &mut Self::Slice<T>, DenseShape),
+    ) -> Result<()>;
+
+    /// The same for operands on the host.
+    fn multiply_from_host<T: Scalar>(
+        &self,
+        plan: &Plan<'_, Self, T>,
+        (alpha, x): (T, DenseView<'_, T>),
+        (beta, mut y): (T, DenseViewMut<'_, T>),
+    ) -> Result<()> {
+        let (own_x, mut own_y) = (self.upload(x.as_slice())?, self.upload(y.as_mut_slice())?);
+        self.multiply(plan, (alpha, Self::view(&*own_x, x.shape())?), (beta, &mut *own_y, y.shape()))?;
+        self.download(&*own_y, y.as_mut_slice())
+    }
+
+    fn read<E: Element>(&self, from: &Self::Slice<E>) -> Vec<E> {
+        let mut elements = vec![E::zeroed(); Self::len(from)];
+        self.download(from, &mut elements).map(|()| elements).unwrap()
     }
 }
 
-/// `elements` on the device, one element past an aligned address.
-fn misaligned(executor: &Executor, elements: &[f64]) -> (DeviceBuffer<f64>, DeviceSlice<f64>) {
-    let buffer = executor.upload(&[&[0.0], elements].concat()).unwrap();
-    // SAFETY: the slice is the buffer without its first element.
-    let slice =
-        unsafe { DeviceSlice::from_raw_parts(buffer.as_device_ptr().wrapping_add(1), elements.len()) };
-    (buffer, slice)
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn gpu_plans_work_on_the_callers_stream_and_memory_from_any_thread() {
-    let _context = spmv_gpu::cust::quick_init().unwrap();
-    let stream = Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None).unwrap());
-    // SAFETY: the context is dropped last.
-    let executor = unsafe { Executor::from_stream(stream) }.unwrap();
-    let host = "rmat:10".parse::<Generator>().unwrap().generate().unwrap();
-    let (offsets, columns) =
-        (executor.upload(host.view().offsets()).unwrap(), executor.upload(host.view().columns()).unwrap());
-    let values = executor.upload(host.view().values()).unwrap();
-    // SAFETY: the arrays are copies of a valid matrix's, and nothing changes them.
-    let whole =
-        unsafe { DeviceCsr::from_device(&executor, host.cols(), &offsets, &columns, &values) }.unwrap();
-    // SAFETY: the call fails on the lengths before anything relies on the arrays.
-    assert!(unsafe { DeviceCsr::from_device(&executor, host.cols(), &offsets, &offsets, &values) }.is_err());
-    let matrix = whole.row_range(101..900).unwrap();
-    assert!(whole.row_range(5..2000).is_err());
-
-    let mut ran = 0;
-    for (kernel, k) in product::kernels()
-        .iter()
-        .filter(|kernel| !kernel.info().is_rival())
-        .flat_map(|kernel| [(kernel, 1), (kernel, 8)])
-    {
-        let trial =
-            Trial::rounded(host.view().row_range(101..900).unwrap(), &Problem::new(k), -1.0, 0.0).unwrap();
-        let mut plan = match kernel.prepare(&matrix, trial.problem(), &executor) {
-            Err(Error::Unsupported(_)) => continue,
-            plan => plan.unwrap(),
-        };
-        let mut y = trial.initial_y().unwrap();
-        let ((_x, x), (_y, mut device_y)) =
-            (misaligned(&executor, trial.x().as_slice()), misaligned(&executor, y.as_slice()));
-        let (x, y_view) = (
-            DeviceView::new(&x, trial.x().shape()).unwrap(),
-            DeviceViewMut::new(&mut device_y, y.shape()).unwrap(),
-        );
-        std::thread::scope(|scope| {
-            scope.spawn(move || plan.apply(-1.0, x, 0.0, y_view).unwrap()).join().unwrap()
-        });
-        executor.download(&device_y, y.as_mut_slice()).unwrap();
-        assert_eq!(trial.check(y.view()), Ok(()), "{}", kernel.info().id());
-        ran += 1;
+impl Device for spmv_cpu::Executor {
+    fn plain_kernel() -> Kernel<Self, Problem> {
+        spmv_cpu::product::kernel("cpu-auto").unwrap()
     }
-    assert!(ran >= 16);
+
+    fn hold<'a, T: Scalar>(&self, matrix: CsrView<'a, T>) -> Result<Self::CsrHandle<'a, T>> {
+        Ok(matrix.into())
+    }
+
+    fn handle<T: Scalar>(matrix: Self::Csr<'_, T>) -> Self::CsrHandle<'_, T> {
+        matrix.into()
+    }
+
+    fn part<E: Element>(all: &[E], range: Range<usize>) -> &[E] {
+        &all[range]
+    }
+
+    fn write<E: Element>(&self, from: &[E], all: &mut [E], start: usize) {
+        all[start..][..from.len()].copy_from_slice(from);
+    }
+
+    fn multiply<T: Scalar>(
+        &self,
+        plan: &Plan<'_, Self, T>,
+        (alpha, x): (T, DenseView<'_, T>),
+        (beta, y, shape): (T, &mut [T], DenseShape),
+    ) -> Result<()> {
+        plan.apply(alpha, x, beta, DenseViewMut::new(y, shape)?)
+    }
+
+    /// Without a copy, which would put right the alignment that a test has upset.
+    fn multiply_from_host<T: Scalar>(
+        &self,
+        plan: &Plan<'_, Self, T>,
+        (alpha, x): (T, DenseView<'_, T>),
+        (beta, y): (T, DenseViewMut<'_, T>),
+    ) -> Result<()> {
+        plan.apply(alpha, x, beta, y)
+    }
 }
 
-#[test]
-#[ignore = "needs a GPU"]
-fn gpu_out_of_memory_is_an_error_and_leaves_the_device_usable() {
-    let executor = Executor::open(0).unwrap();
-    let wide = Csr::from_triplets(1, 2_000_000_000, [(0, 0, 1.0)]).unwrap();
-    let matrix = DeviceCsr::upload(&executor, wide.view()).unwrap();
-    // Its row-major copy of X would take 16 TB.
-    let problem = Problem::new(1000).with_layouts(Layout::ColumnMajor, Layout::RowMajor);
-    let outcome = product::kernel("gpu-merge-path").unwrap().prepare(&matrix, &problem, &executor);
-    assert!(matches!(outcome, Err(Error::OutOfMemory(_))), "{outcome:?}");
-    product::kernel("gpu-merge-path").unwrap().prepare(&matrix, &Problem::new(1), &executor).unwrap();
-}
+#[cfg(feature = "cuda")]
+mod gpu {
+    use spmv_core::VectorOrder;
+    use spmv_gpu::{DeviceCsr, DeviceSlice, DeviceView, DeviceViewMut, Executor};
 
-#[test]
-#[ignore = "needs a GPU"]
-fn gpu_auto_chooses_a_kernel_whose_id_gives_the_same_bits() {
-    let executor = Executor::open(0).unwrap();
-    let spmv = Problem::new(1);
-    for (text, problem, start) in [
-        ("stencil27:64", spmv, "gpu-packed"),
-        ("rmat:19", spmv, "gpu-packed"),
-        ("fem:30", Problem::new(32), "gpu-"),
-        ("grid2d:700", Problem::new(8), "gpu-"),
-        ("stencil27:20", spmv.with_transpose(true), "gpu-"),
-        ("stencil27:20", spmv.with_expected_calls(999), "gpu-merge-path"),
-    ] {
-        let host = text.parse::<Generator>().unwrap().generate().unwrap();
-        let matrix = DeviceCsr::upload(&executor, host.view()).unwrap();
-        let trial = Trial::rounded(host.view(), &problem, 1.0, 0.0).unwrap();
-        let run = |id: &str| {
-            let mut plan = product::kernel(id).unwrap().prepare(&matrix, &problem, &executor).unwrap();
-            let mut y = trial.initial_y().unwrap();
-            apply_from_host(&mut plan, &executor, 1.0, trial.x(), 0.0, y.view_mut()).unwrap();
-            assert_eq!(trial.check(y.view()), Ok(()), "{id} on {text}");
-            (plan.info().id(), y.as_slice().to_vec())
-        };
-        let chosen = run("gpu-auto");
-        assert!(chosen.0.starts_with(start) && chosen.0 != "gpu-auto", "{} on {text}", chosen.0);
-        assert!(run(&chosen.0) == chosen, "{text}");
+    use super::*;
+
+    impl Device for Executor {
+        fn plain_kernel() -> Kernel<Self, Problem> {
+            spmv_gpu::product::kernel("gpu-merge-path").unwrap()
+        }
+
+        fn hold<'a, T: Scalar>(&self, matrix: CsrView<'a, T>) -> Result<Self::CsrHandle<'a, T>> {
+            DeviceCsr::upload(self, matrix)
+        }
+
+        fn handle<T: Scalar>(matrix: Self::Csr<'_, T>) -> Self::CsrHandle<'_, T> {
+            matrix.into()
+        }
+
+        fn part<E: Element>(all: &DeviceSlice<E>, range: Range<usize>) -> &DeviceSlice<E> {
+            &all[range]
+        }
+
+        fn write<E: Element>(&self, from: &[E], all: &mut DeviceSlice<E>, start: usize) {
+            self.upload_to(from, &mut all[start..][..from.len()]).unwrap();
+        }
+
+        fn multiply<T: Scalar>(
+            &self,
+            plan: &Plan<'_, Self, T>,
+            (alpha, x): (T, DeviceView<'_, T>),
+            (beta, y, shape): (T, &mut DeviceSlice<T>, DenseShape),
+        ) -> Result<()> {
+            let order = plan.info().order();
+            assert_eq!(plan.permutation().is_some(), order != VectorOrder::Plain);
+            let sorted = |vector: DeviceView<'_, T>| {
+                let mut sorted = self.zeros(vector.shape().rows())?;
+                plan.permutation().unwrap().permute(vector, &mut sorted).map(|()| sorted)
+            };
+            let sorted_x = (order != VectorOrder::Plain).then(|| sorted(x)).transpose()?;
+            let x = sorted_x.as_ref().map_or(x, DeviceView::from);
+            if order == VectorOrder::Permuted {
+                let mut sorted_y = sorted(DeviceView::new(y, shape)?)?;
+                plan.apply(alpha, x, beta, &mut sorted_y)?;
+                plan.permutation().unwrap().restore(&sorted_y, DeviceViewMut::new(y, shape)?)?;
+            } else {
+                plan.apply(alpha, x, beta, DeviceViewMut::new(y, shape)?)?;
+            }
+            self.synchronize()
+        }
     }
 }

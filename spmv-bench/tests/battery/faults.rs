@@ -1,9 +1,11 @@
 //! Faults that sparse libraries have shipped, each with its right answer.
 
 use spmv_core::product::Problem;
-use spmv_core::{Csr, DenseView, DenseViewMut, Unsupported};
+use spmv_core::{Csr, DenseView, DenseViewMut, Departure, Scalar, Unsupported};
 
-use crate::subject::{Element, Subject, ours, with_spmm};
+use crate::device::Device;
+use crate::excuses::may_decline;
+use crate::subject::{Subject, ours, with_spmm};
 
 const NAN: f64 = f64::NAN;
 
@@ -12,7 +14,14 @@ fn matrix(rows: usize, cols: usize, entries: &[(usize, usize, f64)]) -> Csr<f64>
 }
 
 /// Requires `A X = expected` of every variant, in both precisions, twice over a Y that starts as `before`.
-fn expect(subjects: &[Subject], a: &Csr<f64>, k: usize, x: &[f64], before: f64, expected: &[f64]) {
+fn expect<B: Device>(
+    subjects: &[Subject<B>],
+    a: &Csr<f64>,
+    k: usize,
+    x: &[f64],
+    before: f64,
+    expected: &[f64],
+) {
     let (double, single) = (Posed::new(a, k, x), Posed::new(&a.cast::<f32>().unwrap(), k, x));
     for subject in &if k == 1 { subjects.to_vec() } else { with_spmm(subjects) } {
         for (index, variant) in subject.variants().iter().enumerate() {
@@ -24,7 +33,7 @@ fn expect(subjects: &[Subject], a: &Csr<f64>, k: usize, x: &[f64], before: f64, 
 }
 
 /// Requires the same of each subject as it comes, in the first form that it takes.
-fn expect_briefly(subjects: &[Subject], a: &Csr<f64>, k: usize, x: &[f64], expected: &[f64]) {
+fn expect_briefly<B: Device>(subjects: &[Subject<B>], a: &Csr<f64>, k: usize, x: &[f64], expected: &[f64]) {
     let (double, single) = (Posed::new(a, k, x), Posed::new(&a.cast::<f32>().unwrap(), k, x));
     for subject in subjects {
         expect_of(subject, Forms::First, &double, NAN, expected);
@@ -42,7 +51,7 @@ enum Forms {
 /// A product in three forms, so that the transposed and the symmetric kernels take part too.
 struct Posed<T>([(Csr<T>, Problem, Vec<T>); 3]);
 
-impl<T: Element> Posed<T> {
+impl<T: Scalar> Posed<T> {
     fn new(a: &Csr<T>, k: usize, x: &[f64]) -> Self {
         let (rows, size, problem) = (a.rows(), a.rows() + a.cols(), Problem::new(k));
         let x: Vec<T> = x.iter().map(|&value| T::from_f64(value)).collect();
@@ -63,13 +72,18 @@ impl<T: Element> Posed<T> {
     }
 }
 
-fn expect_of<T: Element>(subject: &Subject, forms: Forms, posed: &Posed<T>, before: f64, expected: &[f64]) {
+fn expect_of<B: Device, T: Scalar>(
+    subject: &Subject<B>,
+    forms: Forms,
+    posed: &Posed<T>,
+    before: f64,
+    expected: &[f64],
+) {
     let (info, a) = (subject.info(), &posed.0[0].0);
     let mut ran = false;
     let mut reasons = Vec::new();
     for (matrix, problem, x) in &posed.0 {
-        let Ok(mut plan) = subject.prepare(matrix.view(), problem).map_err(|reason| reasons.push(reason))
-        else {
+        let Ok(plan) = subject.prepare(matrix.view(), problem).map_err(|reason| reasons.push(reason)) else {
             continue;
         };
         let (x_shape, y_shape) = problem.operand_shapes(matrix.rows(), matrix.cols()).unwrap();
@@ -90,18 +104,18 @@ fn expect_of<T: Element>(subject: &Subject, forms: Forms, posed: &Posed<T>, befo
             break;
         }
     }
-    let is_excused = info.is_rival() && info.departure().is_some()
+    let is_excused = reasons.iter().any(|reason| may_decline(info, reason))
         || a.nnz() > 100_000 && reasons.iter().any(|reason| matches!(reason, Unsupported::Padding { .. }));
     assert!(ran || is_excused, "{} declined every form: {reasons:?}", info.id());
 }
 
-pub(crate) fn beta_zero_overwrites_nan(subjects: &[Subject]) {
+pub(crate) fn beta_zero_overwrites_nan<B: Device>(subjects: &[Subject<B>]) {
     let a = matrix(2, 2, &[(0, 0, 2.0), (1, 1, 3.0)]);
     expect(subjects, &a, 1, &[1.0, 1.0], NAN, &[2.0, 3.0]);
     expect(subjects, &a, 2, &[1.0; 4], NAN, &[2.0, 2.0, 3.0, 3.0]);
 }
 
-pub(crate) fn empty_rows_are_written(subjects: &[Subject]) {
+pub(crate) fn empty_rows_are_written<B: Device>(subjects: &[Subject<B>]) {
     let a = matrix(3, 3, &[(1, 1, 5.0)]);
     expect(subjects, &a, 1, &[1.0; 3], 7.0, &[0.0, 5.0, 0.0]);
     expect(subjects, &a, 2, &[1.0; 6], 7.0, &[0.0, 0.0, 5.0, 5.0, 0.0, 0.0]);
@@ -111,7 +125,7 @@ pub(crate) fn empty_rows_are_written(subjects: &[Subject]) {
     expect(subjects, &matrix(10_001, 3, &[(5000, 1, 5.0)]), 1, &[1.0; 3], 7.0, &expected);
 }
 
-pub(crate) fn matrices_without_entries_columns_or_rows(subjects: &[Subject]) {
+pub(crate) fn matrices_without_entries_columns_or_rows<B: Device>(subjects: &[Subject<B>]) {
     for k in [1, 3] {
         for (rows, cols) in [(3, 3), (2, 0), (0, 4), (0, 0)] {
             expect(subjects, &matrix(rows, cols, &[]), k, &vec![1.0; cols * k], NAN, &vec![0.0; rows * k]);
@@ -119,7 +133,7 @@ pub(crate) fn matrices_without_entries_columns_or_rows(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn no_carry_past_the_last_row(subjects: &[Subject]) {
+pub(crate) fn no_carry_past_the_last_row<B: Device>(subjects: &[Subject<B>]) {
     let a = Csr::new(2, 2, vec![0, 1, 3], vec![0, 0, 1], vec![1.0, 2.0, 3.0]).unwrap();
     let most = |name: &str| if name == "parts" { 300 } else { 8 };
     for subject in subjects {
@@ -140,7 +154,7 @@ pub(crate) fn no_carry_past_the_last_row(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn rows_around_lane_and_tile_widths(subjects: &[Subject]) {
+pub(crate) fn rows_around_lane_and_tile_widths<B: Device>(subjects: &[Subject<B>]) {
     let all = [31, 32, 33, 63, 64, 65, 2047, 2048, 2049, 100_000];
     // Also without the last, which would be too much padding for some formats.
     for lengths in [&all[..], &all[..9]] {
@@ -157,10 +171,10 @@ pub(crate) fn rows_around_lane_and_tile_widths(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn infinity_reaches_only_its_own_rows(subjects: &[Subject]) {
-    let bound: Vec<Subject> = subjects
+pub(crate) fn infinity_reaches_only_its_own_rows<B: Device>(subjects: &[Subject<B>]) {
+    let bound: Vec<Subject<B>> = subjects
         .iter()
-        .filter(|subject| !subject.info().is_rival() || subject.info().departure().is_none())
+        .filter(|subject| !subject.info().departs(Departure::MultipliesPadding))
         .cloned()
         .collect();
     let a = matrix(2, 3, &[(0, 0, 1.0), (0, 1, 1.0), (0, 2, 1.0), (1, 2, 2.0)]);
@@ -176,7 +190,7 @@ pub(crate) fn infinity_reaches_only_its_own_rows(subjects: &[Subject]) {
     );
 }
 
-pub(crate) fn k_need_not_be_a_power_of_two(subjects: &[Subject]) {
+pub(crate) fn k_need_not_be_a_power_of_two<B: Device>(subjects: &[Subject<B>]) {
     let a = matrix(2, 2, &[(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)]);
     expect(subjects, &a, 3, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], NAN, &[9.0, 12.0, 15.0, 12.0, 15.0, 18.0]);
     // Every count of full and partial registers, and more than one panel of the widest.
@@ -190,7 +204,7 @@ pub(crate) fn k_need_not_be_a_power_of_two(subjects: &[Subject]) {
 }
 
 /// Runs of one to four rows with the same columns, which kernels may multiply together.
-pub(crate) fn rows_with_the_same_columns(subjects: &[Subject]) {
+pub(crate) fn rows_with_the_same_columns<B: Device>(subjects: &[Subject<B>]) {
     let first_columns = [0, 0, 0, 0, 1, 2, 2, 3, 3, 3];
     let entries = first_columns
         .iter()
@@ -207,7 +221,7 @@ pub(crate) fn rows_with_the_same_columns(subjects: &[Subject]) {
 }
 
 /// Three rows with a run of columns for each subset of them, and then the same moved along the diagonal.
-pub(crate) fn rows_that_share_some_columns(subjects: &[Subject]) {
+pub(crate) fn rows_that_share_some_columns<B: Device>(subjects: &[Subject<B>]) {
     let has = |row: usize, place: usize| (1 + place / 9) >> (row % 3) & 1 == 1;
     let columns =
         |row: usize| (0..63).filter(move |&place| has(row, place)).map(move |place| place + row / 3 * 3);
@@ -224,7 +238,7 @@ pub(crate) fn rows_that_share_some_columns(subjects: &[Subject]) {
 }
 
 /// Bands of rows with columns in about as many clusters, of about the width, that 16 bits can tell apart.
-pub(crate) fn columns_in_clusters_far_apart(subjects: &[Subject]) {
+pub(crate) fn columns_in_clusters_far_apart<B: Device>(subjects: &[Subject<B>]) {
     const COLS: usize = 80_000;
     let bands = [(2, 2047), (2, 2048), (31, 2047), (32, 2047), (33, 2047), (16, 2048), (17, 2048)];
     let columns = |row: usize| {
@@ -240,7 +254,7 @@ pub(crate) fn columns_in_clusters_far_apart(subjects: &[Subject]) {
 }
 
 /// Runs of 1 to 20 rows with the same columns. An infinity in the values must stay in its own row.
-pub(crate) fn runs_of_rows_with_the_same_columns(subjects: &[Subject]) {
+pub(crate) fn runs_of_rows_with_the_same_columns<B: Device>(subjects: &[Subject<B>]) {
     let runs: Vec<usize> = (1..=20).flat_map(|run| std::iter::repeat_n(run, run)).collect();
     let value = |row: usize| if row % 50 == 16 { f64::INFINITY } else { row as f64 };
     let entries = runs
@@ -254,7 +268,7 @@ pub(crate) fn runs_of_rows_with_the_same_columns(subjects: &[Subject]) {
     expect(&ours(subjects).cloned().collect::<Vec<_>>(), &a, 1, &x, NAN, &expected);
 }
 
-pub(crate) fn symmetric_diagonal_counts_once(subjects: &[Subject]) {
+pub(crate) fn symmetric_diagonal_counts_once<B: Device>(subjects: &[Subject<B>]) {
     let a = matrix(2, 2, &[(0, 0, 1.0), (0, 1, 2.0), (1, 0, 2.0), (1, 1, 3.0)]);
     expect(subjects, &a, 1, &[1.0, 1.0], NAN, &[3.0, 5.0]);
 }

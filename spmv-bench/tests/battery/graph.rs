@@ -4,137 +4,72 @@ use std::collections::BTreeSet;
 
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use spmv_core::graph::{Edge, edge, ends};
+use spmv_core::graph::{Edge, Kernel, edge, ends};
 use spmv_core::product::Problem;
 use spmv_core::{Error, Result, Unsupported};
 
-pub(crate) trait Graph {
-    fn rebuild(&mut self, edges: &[Edge]) -> Result<()>;
-    fn merge(&mut self, inserted: &[Edge], deleted: &[Edge]) -> Result<()>;
-    fn pattern(&self) -> (Vec<u32>, Vec<u32>);
-    /// `A x`, with 1 for every value, by a kernel of the product.
-    fn multiply(&self, x: &[f64]) -> Vec<f64>;
-    fn bytes(&self) -> usize;
-}
+use crate::device::Device;
 
-pub(crate) struct Subject {
+pub(crate) struct Subject<B: Device> {
     id: String,
-    merges: bool,
-    prepare: Box<dyn Fn(usize) -> Result<Box<dyn Graph>>>,
+    kernel: Kernel<B>,
+    executor: B,
 }
 
-impl Graph for spmv_cpu::graph::Graph {
+impl<B: Device> Subject<B> {
+    fn prepare(&self, vertices: usize) -> Result<Graph<B>> {
+        Ok(Graph(self.kernel.prepare(vertices, &self.executor)?, self.executor.clone()))
+    }
+}
+
+/// A graph that takes and gives host memory.
+struct Graph<B: Device>(spmv_core::graph::Graph<B>, B);
+
+impl<B: Device> Graph<B> {
     fn rebuild(&mut self, edges: &[Edge]) -> Result<()> {
-        self.rebuild(edges)
+        self.0.rebuild(&*self.1.upload(edges)?)
     }
 
     fn merge(&mut self, inserted: &[Edge], deleted: &[Edge]) -> Result<()> {
-        self.merge(inserted, deleted)
+        self.0.merge(&*self.1.upload(inserted)?, &*self.1.upload(deleted)?)
     }
 
     fn pattern(&self) -> (Vec<u32>, Vec<u32>) {
-        (self.offsets().to_vec(), self.columns().to_vec())
+        (self.1.read(self.0.offsets()), self.1.read(self.0.columns()))
     }
 
+    /// `A x`, with 1 for every value, by a kernel of the product.
     fn multiply(&self, x: &[f64]) -> Vec<f64> {
-        let (values, mut y) = (vec![1.0; self.columns().len()], x.to_vec());
-        let kernel = spmv_cpu::product::kernel("cpu-auto").unwrap();
-        let plan = kernel
-            .prepare(self.with_values(&values).unwrap(), &Problem::new(1), &Default::default())
-            .unwrap();
-        plan.apply(1.0, x, 0.0, &mut y).unwrap();
-        y
-    }
-
-    fn bytes(&self) -> usize {
-        self.bytes()
+        let Self(graph, executor) = self;
+        let (values, mut y) = (executor.upload(&vec![1.0; B::len(graph.columns())]).unwrap(), x.to_vec());
+        let matrix = B::handle(graph.with_values::<f64>(&*values).unwrap());
+        let plan = B::plain_kernel().prepare(matrix, &Problem::new(1), executor).unwrap();
+        executor.multiply_from_host(&plan, (1.0, x.into()), (0.0, (&mut y).into())).map(|()| y).unwrap()
     }
 }
 
-pub(crate) fn on_cpu() -> Vec<Subject> {
+pub(crate) fn on_cpu(test: fn(&[Subject<spmv_cpu::Executor>])) {
     let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     let executors = [1, 3].map(|threads| spmv_cpu::Executor::from_pool(pool(threads).into()));
     let mut subjects = Vec::new();
     for kernel in spmv_cpu::graph::kernels() {
         for executor in executors.iter().take(if kernel.info().is_serial() { 1 } else { 2 }) {
-            let executor = executor.clone();
-            let (id, kernel) = (format!("{} on {}", kernel.info().id(), executor.threads()), kernel.clone());
-            let merges = kernel.merges();
-            subjects.push(Subject {
-                id,
-                merges,
-                prepare: Box::new(move |vertices| Ok(Box::new(kernel.prepare(vertices, &executor)?))),
-            });
+            let id = format!("{} on {}", kernel.info().id(), executor.threads());
+            subjects.push(Subject { id, kernel: kernel.clone(), executor: executor.clone() });
         }
     }
-    subjects
+    test(&subjects);
 }
 
 #[cfg(feature = "cuda")]
-mod device {
-    use spmv_gpu::Executor;
-
-    use super::*;
-
-    struct OnDevice(spmv_gpu::graph::Graph, Executor);
-
-    impl Graph for OnDevice {
-        fn rebuild(&mut self, edges: &[Edge]) -> Result<()> {
-            self.0.rebuild(self.1.upload(edges)?.as_slice())
-        }
-
-        fn merge(&mut self, inserted: &[Edge], deleted: &[Edge]) -> Result<()> {
-            let (inserted, deleted) = (self.1.upload(inserted)?, self.1.upload(deleted)?);
-            self.0.merge(&inserted, &deleted)
-        }
-
-        fn pattern(&self) -> (Vec<u32>, Vec<u32>) {
-            let arrays = [self.0.offsets(), self.0.columns()].map(|array| {
-                let mut copy = vec![0; array.len()];
-                self.1.download(array, &mut copy).map(|()| copy).unwrap()
-            });
-            arrays.into()
-        }
-
-        fn multiply(&self, x: &[f64]) -> Vec<f64> {
-            let Self(graph, gpu) = self;
-            let (values, mut y) = (gpu.upload(&vec![1.0; graph.columns().len()]).unwrap(), x.to_vec());
-            let kernel = spmv_gpu::product::kernel("gpu-merge-path").unwrap();
-            let mut plan =
-                kernel.prepare(&graph.with_values(&values).unwrap(), &Problem::new(1), gpu).unwrap();
-            let (on_x, mut on_y) = (gpu.upload(x).unwrap(), gpu.upload(x).unwrap());
-            plan.apply(1.0, &on_x, 0.0, &mut on_y).unwrap();
-            gpu.download(&on_y, &mut y).map(|()| y).unwrap()
-        }
-
-        fn bytes(&self) -> usize {
-            self.0.bytes()
-        }
-    }
-
-    pub(crate) fn on_gpu() -> Vec<Subject> {
-        let gpu = Executor::open(0).unwrap();
-        let pinned = ["cusparse-rebuild:thrust=0", "cusparse-rebuild:thrust=1"]
-            .map(|id| spmv_gpu::graph::kernel(id).unwrap());
-        let subject = |kernel: spmv_gpu::graph::Kernel| {
-            let (id, merges, gpu) = (kernel.info().id(), kernel.merges(), gpu.clone());
-            Subject {
-                id,
-                merges,
-                prepare: Box::new(move |vertices| {
-                    Ok(Box::new(OnDevice(kernel.prepare(vertices, &gpu)?, gpu.clone())))
-                }),
-            }
-        };
-        crate::subject::wanted(spmv_gpu::graph::kernels().into_iter().chain(pinned), |kernel| kernel.info())
-            .into_iter()
-            .map(subject)
-            .collect()
-    }
+pub(crate) fn on_gpu(test: fn(&[Subject<spmv_gpu::Executor>])) {
+    let executor = spmv_gpu::Executor::open(0).unwrap();
+    let pinned = ["cusparse-rebuild:thrust=0", "cusparse-rebuild:thrust=1"]
+        .map(|id| spmv_gpu::graph::kernel(id).unwrap());
+    let kernels = crate::subject::wanted(spmv_gpu::graph::kernels().into_iter().chain(pinned), Kernel::info);
+    let subject = |kernel: Kernel<_>| Subject { id: kernel.info().id(), kernel, executor: executor.clone() };
+    test(&kernels.into_iter().map(subject).collect::<Vec<_>>());
 }
-
-#[cfg(feature = "cuda")]
-pub(crate) use device::on_gpu;
 
 fn pattern_of(vertices: usize, edges: &BTreeSet<Edge>) -> (Vec<u32>, Vec<u32>) {
     let mut offsets = vec![0; vertices + 1];
@@ -144,8 +79,12 @@ fn pattern_of(vertices: usize, edges: &BTreeSet<Edge>) -> (Vec<u32>, Vec<u32>) {
 }
 
 /// Takes each subject through batches of insertions and deletions. Those that cannot merge get every edge twice.
-fn follow(subjects: &[Subject], vertices: usize, batches: &[(Vec<Edge>, Vec<Edge>)]) -> Vec<Box<dyn Graph>> {
-    let mut graphs: Vec<_> = subjects.iter().map(|subject| (subject.prepare)(vertices).unwrap()).collect();
+fn follow<B: Device>(
+    subjects: &[Subject<B>],
+    vertices: usize,
+    batches: &[(Vec<Edge>, Vec<Edge>)],
+) -> Vec<Graph<B>> {
+    let mut graphs: Vec<_> = subjects.iter().map(|subject| subject.prepare(vertices).unwrap()).collect();
     let mut set = BTreeSet::new();
     for (number, (inserted, deleted)) in batches.iter().enumerate() {
         deleted.iter().for_each(|edge| _ = set.remove(edge));
@@ -153,7 +92,8 @@ fn follow(subjects: &[Subject], vertices: usize, batches: &[(Vec<Edge>, Vec<Edge
         let (all, expected) =
             (set.iter().rev().chain(inserted).copied().collect::<Vec<_>>(), pattern_of(vertices, &set));
         for (subject, graph) in subjects.iter().zip(&mut graphs) {
-            if subject.merges { graph.merge(inserted, deleted) } else { graph.rebuild(&all) }.unwrap();
+            if subject.kernel.merges() { graph.merge(inserted, deleted) } else { graph.rebuild(&all) }
+                .unwrap();
             assert!(graph.pattern() == expected, "{}, {vertices} vertices, batch {number}", subject.id);
         }
     }
@@ -169,7 +109,7 @@ fn random_edges(
     (0..count).map(|_| edge(random.random_range(sources.clone()), random.random_range(0..vertices))).collect()
 }
 
-pub(crate) fn repeats_join_and_deletions_come_first(subjects: &[Subject]) {
+pub(crate) fn repeats_join_and_deletions_come_first<B: Device>(subjects: &[Subject<B>]) {
     let [a, b, c, absent] = [edge(0, 2), edge(2, 2), edge(1, 0), edge(2, 1)];
     let batches = [
         (vec![], vec![absent]),
@@ -186,7 +126,7 @@ pub(crate) fn repeats_join_and_deletions_come_first(subjects: &[Subject]) {
     follow(subjects, 1, &[(vec![0, 0], vec![]), (vec![], vec![0])]);
 }
 
-pub(crate) fn a_stray_edge_is_an_error_and_loses_nothing(subjects: &[Subject]) {
+pub(crate) fn a_stray_edge_is_an_error_and_loses_nothing<B: Device>(subjects: &[Subject<B>]) {
     let good = random_edges(&mut SmallRng::seed_from_u64(1), 5000, 0..100, 100);
     for (subject, mut graph) in subjects.iter().zip(follow(subjects, 100, &[(good.clone(), vec![])])) {
         let before = graph.pattern();
@@ -195,7 +135,8 @@ pub(crate) fn a_stray_edge_is_an_error_and_loses_nothing(subjects: &[Subject]) {
             let mut outcomes = vec![graph.rebuild(&bad)];
             outcomes.extend(
                 subject
-                    .merges
+                    .kernel
+                    .merges()
                     .then(|| [graph.merge(&bad, &[]), graph.merge(&[], &bad)])
                     .into_iter()
                     .flatten(),
@@ -208,13 +149,13 @@ pub(crate) fn a_stray_edge_is_an_error_and_loses_nothing(subjects: &[Subject]) {
             assert!(graph.pattern() == before, "{}", subject.id);
         }
         let merged = graph.merge(&[], &[]);
-        assert_eq!(!subject.merges, matches!(merged, Err(Error::Unsupported(Unsupported::Merge))));
-        assert!((subject.prepare)(0).unwrap().rebuild(&[0]).is_err());
-        assert!(matches!((subject.prepare)(1 << 31), Err(Error::TooLarge(_))));
+        assert_eq!(!subject.kernel.merges(), matches!(merged, Err(Error::Unsupported(Unsupported::Merge))));
+        assert!(subject.prepare(0).unwrap().rebuild(&[0]).is_err());
+        assert!(matches!(subject.prepare(1 << 31), Err(Error::TooLarge(_))));
     }
 }
 
-pub(crate) fn hubs_gaps_and_long_runs_of_repeats(subjects: &[Subject]) {
+pub(crate) fn hubs_gaps_and_long_runs_of_repeats<B: Device>(subjects: &[Subject<B>]) {
     let (random, vertices) = (&mut SmallRng::seed_from_u64(2), 300_001);
     let hub = random_edges(random, 40_000, 70_000..70_001, vertices);
     let batches = [
@@ -225,7 +166,7 @@ pub(crate) fn hubs_gaps_and_long_runs_of_repeats(subjects: &[Subject]) {
     follow(subjects, vertices as usize, &batches);
 }
 
-pub(crate) fn sizes_around_tiles(subjects: &[Subject]) {
+pub(crate) fn sizes_around_tiles<B: Device>(subjects: &[Subject<B>]) {
     for count in [31, 32, 255, 256, 257, 512, 4095, 4096, 4097, 8192, 8193, 16385] {
         let edges: Vec<Edge> = (0..count).rev().map(|at| edge(at / 130, at % 130 * 2)).collect();
         let at_the_ends = vec![edge(0, 1), edge(count / 130, 259), edge(259, 259)];
@@ -233,7 +174,7 @@ pub(crate) fn sizes_around_tiles(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn vertex_counts_around_key_widths(subjects: &[Subject]) {
+pub(crate) fn vertex_counts_around_key_widths<B: Device>(subjects: &[Subject<B>]) {
     let random = &mut SmallRng::seed_from_u64(5);
     for vertices in [1 << 16, (1 << 16) + 1, 1 << 24, (1 << 24) + 1] {
         let mut edges = random_edges(random, 20_000, 0..vertices, vertices);
@@ -243,7 +184,7 @@ pub(crate) fn vertex_counts_around_key_widths(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn random_streams(subjects: &[Subject]) {
+pub(crate) fn random_streams<B: Device>(subjects: &[Subject<B>]) {
     let random = &mut SmallRng::seed_from_u64(3);
     for (vertices, most) in [(2, 6), (17, 300), (64, 3000), (1025, 3000), (70_000, 50), (5000, 40_000)] {
         let mut batches: Vec<(Vec<Edge>, Vec<Edge>)> = Vec::new();
@@ -258,15 +199,15 @@ pub(crate) fn random_streams(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn memory_is_at_most_24_bytes_an_edge(subjects: &[Subject]) {
+pub(crate) fn memory_is_at_most_24_bytes_an_edge<B: Device>(subjects: &[Subject<B>]) {
     let edges = random_edges(&mut SmallRng::seed_from_u64(4), 1 << 20, 0..1 << 16, 1 << 16);
     for subject in
         subjects.iter().filter(|subject| subject.id.starts_with("cpu-") || subject.id.starts_with("gpu-"))
     {
         for batches in [1, 2, 5] {
-            let (mut graph, size) = ((subject.prepare)(1 << 16).unwrap(), edges.len().div_ceil(batches));
+            let (mut graph, size) = (subject.prepare(1 << 16).unwrap(), edges.len().div_ceil(batches));
             for (number, batch) in edges.chunks(size).enumerate() {
-                if subject.merges {
+                if subject.kernel.merges() {
                     graph.merge(batch, &[])
                 } else {
                     graph.rebuild(&edges[..number * size + batch.len()])
@@ -274,10 +215,10 @@ pub(crate) fn memory_is_at_most_24_bytes_an_edge(subjects: &[Subject]) {
                 .unwrap();
             }
             assert!(
-                (4 * edges.len()..=24 * edges.len()).contains(&graph.bytes()),
+                (4 * edges.len()..=24 * edges.len()).contains(&graph.0.bytes()),
                 "{}: {}",
                 subject.id,
-                graph.bytes()
+                graph.0.bytes()
             );
         }
     }

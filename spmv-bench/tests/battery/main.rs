@@ -4,9 +4,11 @@
 //! without it: `-- --ignored avx512`, `-- --ignored gpu`.
 
 mod contract;
-#[cfg(feature = "cuda")]
 mod device;
+mod excuses;
 mod faults;
+#[cfg(feature = "cuda")]
+mod gpu_only;
 mod graph;
 mod huge;
 mod particles;
@@ -14,12 +16,14 @@ mod properties;
 mod real;
 mod subject;
 
+use spmv_cpu::Isa;
+
 macro_rules! battery {
-    ($name:ident, $subjects:expr $(, #[$attribute:meta])?) => {
+    ($name:ident, $run:expr $(, #[$attribute:meta])?) => {
         mod $name {
             use super::*;
 
-            battery!(@tests $subjects, [$(#[$attribute])?],
+            battery!(@tests $run, [$(#[$attribute])?],
                 faults::beta_zero_overwrites_nan,
                 faults::empty_rows_are_written,
                 faults::matrices_without_entries_columns_or_rows,
@@ -42,31 +46,32 @@ macro_rules! battery {
             );
         }
     };
-    (@tests $subjects:expr, $attributes:tt, $($module:ident::$test:ident),*) => {
-        $(battery!(@test $subjects, $attributes, $module::$test);)*
+    (@tests $run:expr, $attributes:tt, $($module:ident::$test:ident),*) => {
+        $(battery!(@test $run, $attributes, $module::$test);)*
     };
-    (@test $subjects:expr, [$(#[$attribute:meta])?], $module:ident::$test:ident) => {
+    (@test $run:expr, [$(#[$attribute:meta])?], $module:ident::$test:ident) => {
         #[test]
         $(#[$attribute])?
         fn $test() {
-            $module::$test(&$subjects);
+            $run($module::$test);
         }
     };
 }
 
-battery!(portable, subject::on_cpu(spmv_cpu::Isa::Portable));
-battery!(widest, subject::on_cpu(spmv_cpu::Isa::best()));
-battery!(avx2, subject::on_cpu(spmv_cpu::Isa::Avx2), #[ignore = "needs a processor with AVX2"]);
-battery!(avx512, subject::on_cpu(spmv_cpu::Isa::Avx512), #[ignore = "needs a processor with AVX-512"]);
+// The loops and the threads do not depend on each other, so one run serves for both.
+battery!(portable_and_pinned, |test| subject::on_pinned_cpu(Isa::Portable, test));
+battery!(widest, |test| subject::on_cpu(Isa::best(), test));
+battery!(avx2, |test| subject::on_cpu(Isa::Avx2, test), #[ignore = "needs a processor with AVX2"]);
+battery!(avx512, |test| subject::on_cpu(Isa::Avx512, test), #[ignore = "needs a processor with AVX-512"]);
 #[cfg(feature = "cuda")]
-battery!(gpu, subject::on_gpu(), #[ignore = "needs a GPU"]);
+battery!(gpu, subject::on_gpu, #[ignore = "needs a GPU"]);
 
 macro_rules! graph_battery {
-    ($name:ident, $subjects:expr $(, #[$attribute:meta])?) => {
+    ($name:ident, $run:expr $(, #[$attribute:meta])?) => {
         mod $name {
             use super::*;
 
-            battery!(@tests $subjects, [$(#[$attribute])?],
+            battery!(@tests $run, [$(#[$attribute])?],
                 graph::repeats_join_and_deletions_come_first,
                 graph::a_stray_edge_is_an_error_and_loses_nothing,
                 graph::hubs_gaps_and_long_runs_of_repeats,
@@ -79,16 +84,16 @@ macro_rules! graph_battery {
     };
 }
 
-graph_battery!(graph_on_cpu, graph::on_cpu());
+graph_battery!(graph_on_cpu, graph::on_cpu);
 #[cfg(feature = "cuda")]
-graph_battery!(graph_on_gpu, graph::on_gpu(), #[ignore = "needs a GPU"]);
+graph_battery!(graph_on_gpu, graph::on_gpu, #[ignore = "needs a GPU"]);
 
 macro_rules! particles_battery {
-    ($name:ident, $start:expr $(, #[$attribute:meta])?) => {
+    ($name:ident, $run:expr $(, #[$attribute:meta])?) => {
         mod $name {
             use super::*;
 
-            battery!(@tests *$start, [$(#[$attribute])?],
+            battery!(@tests $run, [$(#[$attribute])?],
                 particles::each_particle_follows_the_reference,
                 particles::the_partition_is_stable_and_idempotent,
                 particles::without_noise_the_track_is_the_formulas,
@@ -99,45 +104,45 @@ macro_rules! particles_battery {
     };
 }
 
-particles_battery!(particles_on_cpu, particles::on_cpu(spmv_cpu::Isa::best()));
+particles_battery!(particles_on_cpu, |test| particles::on_cpu(Isa::best(), test));
 #[cfg(feature = "cuda")]
-particles_battery!(particles_on_gpu, particles::on_gpu(), #[ignore = "needs a GPU"]);
+particles_battery!(particles_on_gpu, particles::on_gpu, #[ignore = "needs a GPU"]);
 
 #[test]
 fn particles_in_the_portable_loops() {
-    particles::each_particle_follows_the_reference(&*particles::on_cpu(spmv_cpu::Isa::Portable));
+    particles::on_cpu(Isa::Portable, particles::each_particle_follows_the_reference);
 }
 
 #[test]
 #[ignore = "needs a processor with AVX2"]
 fn particles_in_avx2() {
-    particles::each_particle_follows_the_reference(&*particles::on_cpu(spmv_cpu::Isa::Avx2));
+    particles::on_cpu(Isa::Avx2, particles::each_particle_follows_the_reference);
 }
 
 #[test]
 #[ignore = "needs 10 GB of memory"]
 fn huge_operands_on_cpu() {
-    huge::strides_past_32_bits(&subject::on_cpu(spmv_cpu::Isa::best()));
-    huge::operands_past_32_bits(&subject::on_cpu(spmv_cpu::Isa::best()));
+    subject::on_cpu(Isa::best(), huge::strides_past_32_bits);
+    subject::on_cpu(Isa::best(), huge::operands_past_32_bits);
 }
 
 #[test]
 #[ignore = "needs SPMV_TEST_DATA"]
 fn real_data_on_cpu() {
-    real::expected_sums(&subject::on_cpu(spmv_cpu::Isa::best()));
+    subject::on_cpu(Isa::best(), real::expected_sums);
 }
 
 #[cfg(feature = "cuda")]
 #[test]
 #[ignore = "needs a GPU with 20 GB of memory"]
 fn huge_operands_on_gpu() {
-    huge::strides_past_32_bits(&subject::on_gpu());
-    huge::operands_past_32_bits(&subject::on_gpu());
+    subject::on_gpu(huge::strides_past_32_bits);
+    subject::on_gpu(huge::operands_past_32_bits);
 }
 
 #[cfg(feature = "cuda")]
 #[test]
 #[ignore = "needs a GPU and SPMV_TEST_DATA"]
 fn real_data_on_gpu() {
-    real::expected_sums(&subject::on_gpu());
+    subject::on_gpu(real::expected_sums);
 }

@@ -11,14 +11,14 @@ const PROTON_MASS: f64 = 938.272_088_16;
 
 pub(crate) type Start = dyn Fn() -> Box<dyn Transport>;
 
-pub(crate) fn on_cpu(isa: Isa) -> Box<Start> {
-    Box::new(move || Box::new(CpuTransport::new(&Executor::default().with_isa(isa).unwrap())))
+pub(crate) fn on_cpu(isa: Isa, test: fn(&Start)) {
+    test(&move || Box::new(CpuTransport::new(&Executor::default().with_isa(isa).unwrap())));
 }
 
 #[cfg(feature = "cuda")]
-pub(crate) fn on_gpu() -> Box<Start> {
+pub(crate) fn on_gpu(test: fn(&Start)) {
     let gpu = spmv_gpu::Executor::open(0).unwrap();
-    Box::new(move || Box::new(spmv_gpu::particles::GpuTransport::new(&gpu).unwrap()))
+    test(&move || Box::new(spmv_gpu::particles::GpuTransport::new(&gpu).unwrap()));
 }
 
 fn model(change: impl FnOnce(&mut Slab)) -> Model {

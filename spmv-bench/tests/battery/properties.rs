@@ -8,9 +8,11 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use spmv_core::generate::{Generator, hollow, plus_transpose, randomize_values};
 use spmv_core::product::{Problem, Trial};
-use spmv_core::{Csr, CsrView, DenseShape, DenseView, DenseViewMut, Error, Layout};
+use spmv_core::{Csr, CsrView, DenseShape, DenseView, DenseViewMut, Departure, Error, Layout, Scalar};
 
-use crate::subject::{Element, Subject, with_spmm};
+use crate::device::Device;
+use crate::excuses::may_refuse;
+use crate::subject::{Subject, with_spmm};
 
 /// In the gaps of X it would spoil a sum, and in those of Y it must survive.
 const GAP: f64 = -7.5e20;
@@ -27,7 +29,7 @@ struct Call {
 }
 
 /// A copy of `dense` with `gap` unused elements after each line, and `lead` before the first.
-fn spread<T: Element>(dense: DenseView<'_, T>, gap: usize, lead: usize) -> (Vec<T>, DenseShape) {
+fn spread<T: Scalar>(dense: DenseView<'_, T>, gap: usize, lead: usize) -> (Vec<T>, DenseShape) {
     let shape = dense.shape().with_stride(dense.shape().stride() + gap).unwrap();
     let mut elements = vec![T::from_f64(GAP); lead + shape.span()];
     for (row, column) in (0..shape.rows()).flat_map(|row| (0..shape.cols()).map(move |column| (row, column)))
@@ -37,16 +39,16 @@ fn spread<T: Element>(dense: DenseView<'_, T>, gap: usize, lead: usize) -> (Vec<
     (elements, shape)
 }
 
-pub(crate) fn same_bits<T: Element>(a: &[T], b: &[T]) -> bool {
-    // SAFETY: an element is an `f32` or an `f64`, which has no padding.
-    let bytes = |elements: &[T]| unsafe {
-        std::slice::from_raw_parts(elements.as_ptr().cast::<u8>(), size_of_val(elements))
-    };
-    bytes(a) == bytes(b)
+pub(crate) fn same_bits<T: Scalar>(a: &[T], b: &[T]) -> bool {
+    bytemuck::cast_slice::<T, u8>(a) == bytemuck::cast_slice::<T, u8>(b)
 }
 
 /// Puts `subjects` through both trials, and returns the names of those that applied.
-fn verify<T: Element>(subjects: &[Subject], matrix: CsrView<'_, T>, call: Call) -> BTreeSet<&'static str> {
+fn verify<B: Device, T: Scalar>(
+    subjects: &[Subject<B>],
+    matrix: CsrView<'_, T>,
+    call: Call,
+) -> BTreeSet<&'static str> {
     let mut applied = BTreeSet::new();
     for (is_exact, make) in [true, false].into_iter().zip([Trial::exact, Trial::rounded]) {
         let trial = make(matrix, &call.problem, T::from_f64(call.alpha), T::from_f64(call.beta)).unwrap();
@@ -63,7 +65,7 @@ fn verify<T: Element>(subjects: &[Subject], matrix: CsrView<'_, T>, call: Call) 
                 plan.set_values(matrix.values()).unwrap();
                 plan.set_values(trial.matrix().values()).unwrap();
             }
-            let mut run = || {
+            let run = || {
                 let mut y = initial_y.clone();
                 let x = DenseView::new(&x[call.lead..], x_shape).unwrap();
                 plan.apply(
@@ -75,11 +77,13 @@ fn verify<T: Element>(subjects: &[Subject], matrix: CsrView<'_, T>, call: Call) 
                 .map(|()| y)
             };
             let y = match run() {
-                Err(Error::Unsupported(_)) if info.is_rival() && info.departure().is_some() => continue,
+                Err(Error::Unsupported(reason)) if may_refuse::<T>(info, &reason, [x_shape, y_shape]) => {
+                    continue;
+                }
                 outcome => outcome.unwrap_or_else(|error| panic!("{context}: {error}")),
             };
             assert!(
-                info.departure().is_some() || same_bits(&run().unwrap(), &y),
+                info.departs(Departure::VariesBits) || same_bits(&run().unwrap(), &y),
                 "{context} gave other bits the second time"
             );
             // Many kernels agree to the bit, and checking takes longer than multiplying.
@@ -98,13 +102,13 @@ fn verify<T: Element>(subjects: &[Subject], matrix: CsrView<'_, T>, call: Call) 
     applied
 }
 
-fn assert_all_applied(subjects: &[Subject], applied: &BTreeSet<&'static str>) {
+fn assert_all_applied<B: Device>(subjects: &[Subject<B>], applied: &BTreeSet<&'static str>) {
     let idle: Vec<&str> =
         subjects.iter().map(|subject| subject.info().name()).filter(|name| !applied.contains(name)).collect();
     assert!(idle.is_empty(), "{idle:?} never applied");
 }
 
-pub(crate) fn generated_matrices(subjects: &[Subject]) {
+pub(crate) fn generated_matrices<B: Device>(subjects: &[Subject<B>]) {
     let spmm = with_spmm(subjects);
     let mut applied = BTreeSet::new();
     for text in ["grid2d:40", "fem:4", "mesh:700", "rmat:9", "wheel:6000", "dense:6x3000", "dense:3000x2"] {
@@ -123,7 +127,7 @@ pub(crate) fn generated_matrices(subjects: &[Subject]) {
                 lead: 0,
             };
             let subjects = if k == 1 { subjects } else { &spmm };
-            let variants: Vec<Subject> = subjects.iter().flat_map(Subject::variants).collect();
+            let variants: Vec<Subject<B>> = subjects.iter().flat_map(Subject::variants).collect();
             applied.extend(verify(&variants, matrix.view(), call));
             applied.extend(verify(subjects, matrix.cast::<f32>().unwrap().view(), call));
         }
@@ -131,7 +135,7 @@ pub(crate) fn generated_matrices(subjects: &[Subject]) {
         let call = Call { problem, alpha: 2.5, beta: 1.0, gaps: (1, 4), lead: 1 };
         applied.extend(verify(subjects, matrix.view(), call));
         // Some rivals have a mode for this layout alone, and some of those need every column aligned.
-        let rivals: Vec<Subject> =
+        let rivals: Vec<Subject<B>> =
             subjects.iter().filter(|subject| subject.info().is_rival()).cloned().collect();
         let call = Call { problem: problem.with_transpose(true), beta: 0.0, gaps: (4, 8), ..call };
         applied.extend(verify(&rivals, matrix.cast::<f32>().unwrap().view(), call));
@@ -140,8 +144,9 @@ pub(crate) fn generated_matrices(subjects: &[Subject]) {
 }
 
 /// Small matrices get small tiles on a GPU; these have enough entries for full ones.
-pub(crate) fn matrices_that_fill_the_device(subjects: &[Subject]) {
-    let ours: Vec<Subject> = subjects.iter().filter(|subject| !subject.info().is_rival()).cloned().collect();
+pub(crate) fn matrices_that_fill_the_device<B: Device>(subjects: &[Subject<B>]) {
+    let ours: Vec<Subject<B>> =
+        subjects.iter().filter(|subject| !subject.info().is_rival()).cloned().collect();
     for (text, k) in [("stencil27:35", 1), ("stencil27:35", 2), ("rmat:16", 1), ("rmat:16", 4)] {
         let matrix = text.parse::<Generator>().unwrap().generate().unwrap();
         let call = Call { problem: Problem::new(k), alpha: 1.0, beta: 0.0, gaps: (0, 0), lead: 0 };
@@ -151,7 +156,7 @@ pub(crate) fn matrices_that_fill_the_device(subjects: &[Subject]) {
 }
 
 /// `b -= A x` on the second half of the rows, most of which are empty.
-pub(crate) fn residual_update_on_hollow_rows(subjects: &[Subject]) {
+pub(crate) fn residual_update_on_hollow_rows<B: Device>(subjects: &[Subject<B>]) {
     let full = "mesh:20000".parse::<Generator>().unwrap().generate().unwrap();
     for one_in in [10, 1000] {
         let matrix = hollow(full.view(), one_in.try_into().unwrap()).unwrap();
@@ -196,7 +201,7 @@ fn calls() -> impl Strategy<Value = Call> {
     )
 }
 
-pub(crate) fn random_problems(subjects: &[Subject]) {
+pub(crate) fn random_problems<B: Device>(subjects: &[Subject<B>]) {
     let config = Config {
         cases: 200,
         rng_seed: RngSeed::Fixed(1),
@@ -214,7 +219,7 @@ pub(crate) fn random_problems(subjects: &[Subject]) {
     );
     let outcome = TestRunner::new(config).run(&cases, |(Brief(matrix), call, pick, trim, is_single)| {
         let is_by_columns = [call.problem.x_layout(), call.problem.y_layout()] == [Layout::ColumnMajor; 2];
-        let subjects: Vec<Subject> = if call.problem.k() == 1 || is_by_columns { subjects } else { &spmm }
+        let subjects: Vec<Subject<B>> = if call.problem.k() == 1 || is_by_columns { subjects } else { &spmm }
             .iter()
             .map(|subject| pick.map_or(subject.clone(), |pick| subject.with_settings(pick)))
             .collect();
@@ -229,9 +234,10 @@ pub(crate) fn random_problems(subjects: &[Subject]) {
     });
     outcome.unwrap();
     // Few cases are column-major and made of blocks too, so a rival for those alone may get none.
-    let is_owed =
-        |subject: &&Subject| !(subject.info().is_rival() && subject.info().name().ends_with("bsr-columns"));
-    let (owed, applied): (Vec<Subject>, _) =
+    let is_owed = |subject: &&Subject<B>| {
+        !(subject.info().is_rival() && subject.info().name().ends_with("bsr-columns"))
+    };
+    let (owed, applied): (Vec<Subject<B>>, _) =
         (subjects.iter().filter(is_owed).cloned().collect(), applied.into_inner());
     assert_all_applied(&owed, &applied);
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use spmv_core::product::Problem;
 use spmv_core::{Unsupported, io};
 
+use crate::device::Device;
 use crate::subject::Subject;
 
-pub(crate) fn expected_sums(subjects: &[Subject]) {
+pub(crate) fn expected_sums<B: Device>(subjects: &[Subject<B>]) {
     let folder =
         PathBuf::from(std::env::var_os("SPMV_TEST_DATA").expect("SPMV_TEST_DATA is not set")).join("real");
     let table = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
@@ -32,7 +33,7 @@ pub(crate) fn expected_sums(subjects: &[Subject]) {
                 }
                 prepared => prepared,
             };
-            let mut plan = match prepared {
+            let plan = match prepared {
                 Err(
                     Unsupported::NotSymmetric
                     | Unsupported::NotSquare

@@ -2,52 +2,59 @@
 
 use std::sync::Arc;
 
-#[cfg(not(feature = "cuda"))]
-pub(crate) use spmv_core::Scalar as Element;
 use spmv_core::product::Problem;
-use spmv_core::{Csr, CsrView, DenseView, DenseViewMut, Error, KernelInfo, Result, Unsupported};
-use spmv_cpu::Isa;
-#[cfg(feature = "cuda")]
-pub(crate) use spmv_gpu::DeviceScalar as Element;
+use spmv_core::{
+    Csr, CsrView, DenseView, DenseViewMut, Error, Kernel, KernelInfo, Result, Scalar, Unsupported,
+};
+use spmv_cpu::{Executor as Cpu, Isa};
+
+use crate::device::{Device, Plan};
 
 #[derive(Clone)]
-pub(crate) enum Subject {
-    Cpu(spmv_cpu::product::Kernel, spmv_cpu::Executor),
-    #[cfg(feature = "cuda")]
-    Gpu(spmv_gpu::product::Kernel, spmv_gpu::Executor),
+pub(crate) struct Subject<B: Device> {
+    pub(crate) kernel: Kernel<B, Problem>,
+    pub(crate) executor: B,
 }
 
-pub(crate) enum Prepared<'a, T: Element> {
-    Cpu(spmv_cpu::product::Plan<'a, T>),
-    #[cfg(feature = "cuda")]
-    Gpu(spmv_gpu::product::Plan<'static, T>, spmv_gpu::Executor),
+pub(crate) struct Prepared<'a, B: Device, T: Scalar> {
+    pub(crate) plan: Plan<'a, B, T>,
+    executor: B,
 }
 
-pub(crate) fn on_cpu(isa: Isa) -> Vec<Subject> {
+/// Runs `test` from outside a pool.
+pub(crate) fn on_cpu(isa: Isa, test: fn(&[Subject<Cpu>])) {
     // More threads than most test machines have cores, and an odd number.
     let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
-    let executor = spmv_cpu::Executor::from_pool(pool).with_isa(isa).unwrap();
     // Rivals choose their own instruction set, so once is enough.
-    let kernels = spmv_cpu::product::kernels()
-        .into_iter()
-        .filter(|kernel| isa == Isa::best() || !kernel.info().is_rival());
-    wanted(kernels.map(|kernel| Subject::Cpu(kernel, executor.clone())), Subject::info)
+    test(&cpu_subjects(Cpu::from_pool(pool).with_isa(isa).unwrap(), isa == Isa::best()));
+}
+
+/// Runs `test` inside a pinned executor, where its threads take work in a way of their own.
+pub(crate) fn on_pinned_cpu(isa: Isa, test: fn(&[Subject<Cpu>])) {
+    let threads = std::thread::available_parallelism().unwrap().get().min(3);
+    let executor = Cpu::pinned(threads).unwrap().with_isa(isa).unwrap();
+    executor.run(|| test(&cpu_subjects(executor.clone(), false)));
+}
+
+fn cpu_subjects(executor: Cpu, has_rivals: bool) -> Vec<Subject<Cpu>> {
+    let kernels =
+        spmv_cpu::product::kernels().into_iter().filter(|kernel| has_rivals || !kernel.info().is_rival());
+    wanted(kernels.map(|kernel| Subject { kernel, executor: executor.clone() }), Subject::info)
 }
 
 #[cfg(feature = "cuda")]
-pub(crate) fn on_gpu() -> Vec<Subject> {
+pub(crate) fn on_gpu(test: fn(&[Subject<spmv_gpu::Executor>])) {
     let executor = spmv_gpu::Executor::open(0).unwrap();
     // Only an older cuSPARSE than ours may lack a kernel. Without any, its kernels fail their tests.
     let numbers = |version: &str| version.split('.').map(|part| part.parse().unwrap()).collect::<Vec<u32>>();
     let is_old =
         || executor.cusparse_version().is_ok_and(|own| numbers(&own) < numbers(spmv_gpu::PINNED_CUSPARSE));
-    let all = wanted(
-        spmv_gpu::product::kernels().into_iter().map(|kernel| Subject::Gpu(kernel, executor.clone())),
-        Subject::info,
-    );
-    let is_lacking =
-        |subject: &Subject| spmv_gpu::product::require_library(subject.info(), &executor).is_err();
-    all.into_iter().filter(|subject| !(is_lacking(subject) && is_old())).collect()
+    let all =
+        spmv_gpu::product::kernels().into_iter().map(|kernel| Subject { kernel, executor: executor.clone() });
+    let mut subjects = wanted(all, Subject::info);
+    subjects
+        .retain(|subject| spmv_gpu::product::require_library(subject.info(), &executor).is_ok() || !is_old());
+    test(&subjects);
 }
 
 /// Those whose names start with `SPMV_TEST_KERNELS`.
@@ -58,23 +65,9 @@ pub(crate) fn wanted<S>(all: impl Iterator<Item = S>, info: fn(&S) -> &KernelInf
     subjects
 }
 
-impl AsMut<KernelInfo> for Subject {
-    fn as_mut(&mut self) -> &mut KernelInfo {
-        match self {
-            Self::Cpu(kernel, _) => kernel.as_mut(),
-            #[cfg(feature = "cuda")]
-            Self::Gpu(kernel, _) => kernel.as_mut(),
-        }
-    }
-}
-
-impl Subject {
+impl<B: Device> Subject<B> {
     pub(crate) fn info(&self) -> &KernelInfo {
-        match self {
-            Self::Cpu(kernel, _) => kernel.info(),
-            #[cfg(feature = "cuda")]
-            Self::Gpu(kernel, _) => kernel.info(),
-        }
+        self.kernel.info()
     }
 
     /// The kernel with each parameter at its value number `pick`, counted round and round.
@@ -87,7 +80,11 @@ impl Subject {
         if settings.is_empty() {
             return self.clone();
         }
-        KernelInfo::select([self.clone()], &format!("{}:{}", self.info().name(), settings.join(","))).unwrap()
+        let id = format!("{}:{}", self.info().name(), settings.join(","));
+        Self {
+            kernel: KernelInfo::select([self.kernel.clone()], &id).unwrap(),
+            executor: self.executor.clone(),
+        }
     }
 
     /// The kernel as it comes, and with its first few settings.
@@ -98,93 +95,58 @@ impl Subject {
     }
 
     /// The plan, or the reason that the kernel gave for declining. Any other error fails the test.
-    pub(crate) fn prepare<'a, T: Element>(
+    pub(crate) fn prepare<'a, T: Scalar>(
         &self,
         matrix: CsrView<'a, T>,
         problem: &Problem,
-    ) -> Result<Prepared<'a, T>, Unsupported> {
-        let prepared = match self {
-            Self::Cpu(kernel, executor) => kernel.prepare(matrix, problem, executor).map(Prepared::Cpu),
-            #[cfg(feature = "cuda")]
-            Self::Gpu(kernel, executor) => spmv_gpu::DeviceCsr::upload(executor, matrix)
-                .and_then(|matrix| kernel.prepare(&matrix, problem, executor))
-                .map(|plan| Prepared::Gpu(plan, executor.clone())),
-        };
-        prepared.map_err(|error| match error {
-            Error::Unsupported(reason) => reason,
-            _ => panic!("{}: {error}", self.info().id()),
-        })
+    ) -> Result<Prepared<'a, B, T>, Unsupported> {
+        let Self { kernel, executor } = self;
+        match executor.hold(matrix).and_then(|matrix| kernel.prepare(matrix, problem, executor)) {
+            Ok(plan) => Ok(Prepared { plan, executor: executor.clone() }),
+            Err(Error::Unsupported(reason)) => Err(reason),
+            Err(error) => panic!("{}: {error}", self.info().id()),
+        }
     }
 }
 
-impl<T: Element> Prepared<'_, T> {
-    pub(crate) fn apply(
-        &mut self,
-        alpha: T,
-        x: DenseView<'_, T>,
-        beta: T,
-        y: DenseViewMut<'_, T>,
-    ) -> Result<()> {
-        match self {
-            Self::Cpu(plan) => plan.apply(alpha, x, beta, y),
-            #[cfg(feature = "cuda")]
-            Self::Gpu(plan, executor) => crate::device::apply_from_host(plan, executor, alpha, x, beta, y),
-        }
+impl<B: Device, T: Scalar> Prepared<'_, B, T> {
+    pub(crate) fn apply(&self, alpha: T, x: DenseView<'_, T>, beta: T, y: DenseViewMut<'_, T>) -> Result<()> {
+        self.executor.multiply_from_host(&self.plan, (alpha, x), (beta, y))
     }
 
     pub(crate) fn set_values(&mut self, values: &[T]) -> Result<()> {
-        match self {
-            Self::Cpu(plan) => plan.set_values(values),
-            #[cfg(feature = "cuda")]
-            Self::Gpu(plan, executor) => plan.set_values(executor.upload(values)?.as_slice()),
-        }
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        match self {
-            Self::Cpu(plan) => plan.bytes(),
-            #[cfg(feature = "cuda")]
-            Self::Gpu(plan, _) => plan.bytes(),
-        }
-    }
-
-    pub(crate) fn padding(&self) -> usize {
-        match self {
-            Self::Cpu(plan) => plan.padding(),
-            #[cfg(feature = "cuda")]
-            Self::Gpu(plan, _) => plan.padding(),
-        }
+        self.plan.set_values(&*self.executor.upload(values)?)
     }
 }
 
 /// A plan for a symmetric matrix, for which the plain and the transposed product are the same.
-pub(crate) fn either_way<'a, T: Element>(
-    subject: &Subject,
+pub(crate) fn either_way<'a, B: Device, T: Scalar>(
+    subject: &Subject<B>,
     matrix: CsrView<'a, T>,
     k: usize,
-) -> Result<Prepared<'a, T>, Unsupported> {
+) -> Result<Prepared<'a, B, T>, Unsupported> {
     either_way_for(subject, matrix, &Problem::new(k))
 }
 
-pub(crate) fn either_way_for<'a, T: Element>(
-    subject: &Subject,
+pub(crate) fn either_way_for<'a, B: Device, T: Scalar>(
+    subject: &Subject<B>,
     matrix: CsrView<'a, T>,
     problem: &Problem,
-) -> Result<Prepared<'a, T>, Unsupported> {
+) -> Result<Prepared<'a, B, T>, Unsupported> {
     match subject.prepare(matrix, problem) {
         Err(Unsupported::OnlyTranspose) => subject.prepare(matrix, &problem.with_transpose(true)),
         plan => plan,
     }
 }
 
-pub(crate) fn ours(subjects: &[Subject]) -> impl Iterator<Item = &Subject> {
+pub(crate) fn ours<B: Device>(subjects: &[Subject<B>]) -> impl Iterator<Item = &Subject<B>> {
     subjects.iter().filter(|subject| !subject.info().is_rival())
 }
 
 /// The subjects that take several row-major columns. Asking once spares a GPU thousands of uploads.
-pub(crate) fn with_spmm(subjects: &[Subject]) -> Vec<Subject> {
+pub(crate) fn with_spmm<B: Device>(subjects: &[Subject<B>]) -> Vec<Subject<B>> {
     let one = Csr::from_triplets(1, 1, [(0, 0, 1.0)]).unwrap();
-    let takes = |subject: &&Subject| {
+    let takes = |subject: &&Subject<B>| {
         !matches!(either_way(subject, one.view(), 2), Err(Unsupported::Columns(2) | Unsupported::Layout))
     };
     subjects.iter().filter(takes).cloned().collect()

@@ -121,7 +121,7 @@ fn prepare_moody<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>
 
 /// Launches a kernel that traps, after which its CUDA context fails every call.
 #[cfg(feature = "cuda")]
-fn prepare_poison<T: spmv_gpu::DeviceScalar>(
+fn prepare_poison<T: Scalar>(
     setup: spmv_gpu::product::Setup<'_, T>,
 ) -> Result<Box<dyn spmv_gpu::product::Algorithm<T>>> {
     const PTX: &str = ".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry poison() { trap; }\n";

@@ -6,7 +6,7 @@ use std::ops::Add;
 use spmv_core::format::EdgeKeys;
 use spmv_core::graph::{Algorithm, Edge, ends};
 use spmv_core::sprs::{CsMatI, TriMatIter};
-use spmv_core::{KernelInfo, Result};
+use spmv_core::{Departure, KernelInfo, Result};
 
 use super::Kernel;
 use super::Laps;
@@ -15,7 +15,7 @@ use crate::Executor;
 pub(super) fn rebuild() -> Kernel {
     let info: KernelInfo = KernelInfo::new("sprs-rebuild", "sprs's CSR from triplets")
         .serial()
-        .with_departure("allocates in every call");
+        .with_departure(Departure::Allocates);
     Kernel::new(info, false, start)
 }
 

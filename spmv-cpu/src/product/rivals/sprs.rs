@@ -7,29 +7,32 @@ use spmv_core::ndarray::{
 };
 use spmv_core::product::{Problem, Refresh};
 use spmv_core::sprs::{CsMatViewI, MulAcc, prod};
-use spmv_core::{DenseShape, Error, KernelInfo, Layout, Result, Scalar};
+use spmv_core::{DenseShape, Departure, Error, KernelInfo, Layout, Result, Scalar};
 
 use super::{SPRS_NAMES, columns};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
 pub(super) fn kernels() -> [Kernel; 4] {
     let info = |name: &'static str, summary: &'static str| {
-        KernelInfo::new(name, summary).serial().with_departure(
-            "sprs only adds A X to Y, so scaling Y is part of the call, and so is a scaled copy of X (allocated then) if alpha is not 1",
-        )
+        let scaling: &str = "only adds A X to Y, so a call also scales Y and, if alpha is not 1, a copy of X";
+        KernelInfo::new(name, summary).serial().with_departure(Departure::Allocates).with_departure(scaling)
     };
     let [direct, by_columns, stored, stored_by_columns] = SPRS_NAMES;
+    let of_columns = |name, summary| info(name, summary).with_departure(Departure::NeedsSeveralColumns);
     [
         Kernel::new(info(direct, "the sprs crate's product"), prepare, prepare),
         Kernel::new(
-            info(by_columns, "the sprs crate's SpMV, once for each column"),
+            of_columns(by_columns, "the sprs crate's SpMV, once for each column"),
             |setup| columns::prepare(setup, prepare),
             |setup| columns::prepare(setup, prepare),
         ),
         Kernel::new(info(stored, "the sprs crate's product by a stored transpose"), prepare, prepare)
             .only_on_transposed_copy(),
         Kernel::new(
-            info(stored_by_columns, "the sprs crate's SpMV by a stored transpose, once for each column"),
+            of_columns(
+                stored_by_columns,
+                "the sprs crate's SpMV by a stored transpose, once for each column",
+            ),
             |setup| columns::prepare(setup, prepare),
             |setup| columns::prepare(setup, prepare),
         )

@@ -11,7 +11,7 @@ mod transpose;
 use std::ffi::c_int;
 
 use descriptors::Operands;
-use spmv_core::{KernelInfo, Layout, Parameter, Result, Scalar, Unsupported};
+use spmv_core::{Departure, KernelInfo, Layout, Parameter, Result, Scalar, Unsupported};
 use storage::Storage;
 
 use super::{Algorithm, Kernel, Setup};
@@ -43,22 +43,37 @@ enum Mode {
     Bsr,
 }
 
+impl Mode {
+    fn algorithms(self) -> Algorithms {
+        match self {
+            Self::Csr(number) | Self::Transpose(number) => CSR[number - 1],
+            Self::Op(number) => OP[number - 1],
+            Self::Coo(number) => COO[number - 1],
+            Self::Sell => SELL,
+            Self::Bsr => BSR,
+        }
+    }
+}
+
 /// `$by_column` makes it a kernel for column-major operands, which calls SpMV once for each column.
 macro_rules! kernel {
     ($name:expr, $summary:literal, $mode:expr, $by_column:expr $(, $parameter:expr)?) => {{
         let summary = if $by_column { concat!($summary, "; one SpMV for each column") } else { $summary };
         Kernel::new(
-            info($name, summary)$(.with_parameter($parameter))?,
+            info($name, summary, $mode, $by_column)$(.with_parameter($parameter))?,
             |setup| prepare(setup, $mode, $by_column),
             |setup| prepare(setup, $mode, $by_column),
         )
     }};
 }
 
-fn info(name: &'static str, summary: &'static str) -> KernelInfo {
-    KernelInfo::new(name, summary).with_departure(
-        "may multiply padding and give other bits from call to call, and refuses vectors with a stride and an X or Y not aligned to 16 bytes",
-    )
+fn info(name: &'static str, summary: &'static str, mode: Mode, by_column: bool) -> KernelInfo {
+    use Departure::*;
+    KernelInfo::new(name, summary)
+        .with_departures([MultipliesPadding, VariesBits, NeedsEntries])
+        .with_departures(matches!(mode, Mode::Bsr).then_some(NeedsBlocks))
+        .with_departures((by_column || mode.algorithms().0.is_none()).then_some(NeedsSeveralColumns))
+        .with_departures([NeedsContiguousVectors, NeedsAlignment, LacksCases])
 }
 
 pub(super) fn csr<const NUMBER: usize, const BY_COLUMN: bool>(name: &'static str) -> Kernel {
@@ -102,13 +117,7 @@ pub fn require_library(info: &KernelInfo, executor: &Executor) -> Result<()> {
 fn prepare<T: Scalar>(setup: Setup<'_, T>, mode: Mode, by_column: bool) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     require_library(info, executor)?;
-    let (spmv, spmm): Algorithms = match mode {
-        Mode::Csr(number) | Mode::Transpose(number) => CSR[number - 1],
-        Mode::Op(number) => OP[number - 1],
-        Mode::Coo(number) => COO[number - 1],
-        Mode::Sell => SELL,
-        Mode::Bsr => BSR,
-    };
+    let (spmv, spmm): Algorithms = mode.algorithms();
     let algorithm: c_int = match (problem.k(), by_column) {
         (1, true) => None,
         (1, false) | (_, true) => spmv,

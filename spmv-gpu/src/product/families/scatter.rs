@@ -1,7 +1,7 @@
 //! The transposed product without a copy of the matrix, at the price of atomics.
 
 use spmv_core::product::Refresh;
-use spmv_core::{KernelInfo, Result, Scalar, Unsupported};
+use spmv_core::{Departure, KernelInfo, Result, Scalar, Unsupported};
 
 use crate::device::{DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror};
 use crate::format::{EntryTiles, RowOffsets};
@@ -13,8 +13,8 @@ const THREADS: usize = 128;
 const TILE_SIZE: usize = 256;
 
 pub(crate) fn scatter(name: &'static str) -> Kernel {
-    let info = KernelInfo::new(name, "the transposed product, straight from CSR")
-        .with_departure("adds with floating-point atomics, so it may give other bits from call to call");
+    let info = KernelInfo::new(name, "the transposed product, straight from CSR by atomics")
+        .with_departure(Departure::VariesBits);
     Kernel::new(info, prepare, prepare)
 }
 

@@ -1,7 +1,7 @@
 //! MKL's entries in the registry.
 
 use spmv_core::format::{block_size, check_block_fill};
-use spmv_core::{KernelInfo, Parameter, Scalar, Unsupported};
+use spmv_core::{Departure, KernelInfo, Parameter, Scalar, Unsupported};
 
 use super::prepare;
 use crate::product::rivals::{MKL_NAMES, columns};
@@ -57,10 +57,14 @@ pub(crate) fn kernels() -> impl Iterator<Item = Kernel> {
 /// A mode as it is, and column by column. Its number is a constant because an entry holds plain functions.
 fn pair<const MODE: usize>() -> [Kernel; 2] {
     let info = |name: &'static str, summary: &'static str| {
-        let info = KernelInfo::new(name, summary).with_departure(
-            "may allocate in a call, multiply padding and give other bits from call to call, and refuses vectors with a stride",
-        );
-        if MODES[MODE].format == Format::Bsr { info.with_parameter(BLOCK) } else { info }
+        use Departure::*;
+        let ways = [Allocates, MultipliesPadding, VariesBits, NeedsEntries, NeedsContiguousVectors];
+        let info = KernelInfo::new(name, summary).with_departures(ways);
+        if MODES[MODE].format == Format::Bsr {
+            info.with_parameter(BLOCK).with_departure(NeedsBlocks)
+        } else {
+            info
+        }
     };
     let [whole, by_columns] = MKL_NAMES[MODE];
     [
@@ -70,7 +74,8 @@ fn pair<const MODE: usize>() -> [Kernel; 2] {
             |setup| prepare(setup, MODES[MODE]),
         ),
         Kernel::new(
-            info(by_columns, "MKL's SpMV in that mode, once for each column"),
+            info(by_columns, "MKL's SpMV in that mode, once for each column")
+                .with_departure(Departure::NeedsSeveralColumns),
             |setup| columns::prepare(setup, |setup| prepare(setup, MODES[MODE])),
             |setup| columns::prepare(setup, |setup| prepare(setup, MODES[MODE])),
         ),

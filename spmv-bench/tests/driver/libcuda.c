@@ -1,20 +1,38 @@
-// A CUDA driver that runs nothing, and fails as the environment says: MOCK_FAILS names a function, and MOCK_STATUS
-// is what it returns. MOCK_VERSION and MOCK_CAPABILITY describe the machine.
+// A CUDA driver that has memory but runs no kernel, and fails as the environment says: MOCK_FAILS names a function, and
+// MOCK_STATUS is what it returns. MOCK_VERSION, MOCK_CAPABILITY and MOCK_POOLS describe the machine.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+// Every stream that the mock creates is this one.
+enum { OWN_STREAM = 4096, CAPTURED_STREAM = 99 };
+
 static int number(const char* variable, int usual) { return getenv(variable) ? atoi(getenv(variable)) : usual; }
 
-static int status_of(const char* function) {
+static _Thread_local char calls[1 << 16], taken[sizeof calls];
+static _Thread_local size_t length;
+
+// This thread's calls since it last asked, as far as they fit: a line each, with the stream if the call has one.
+const char* mock_take_calls(void) {
+  strcpy(taken, calls);
+  calls[length = 0] = 0;
+  return taken;
+}
+
+static int status_of(const char* function, uintptr_t stream) {
+  if (length + 100 < sizeof calls) length += sprintf(calls + length, stream ? "%s %zu\n" : "%s\n", function, stream);
   const char* fails = getenv("MOCK_FAILS");
   return fails && strcmp(fails, function) == 0 ? number("MOCK_STATUS", 0) : 0;
 }
 
-#define STATUS status_of(__func__)
+#define STATUS status_of(__func__, 0)
+#define STATUS_ON(STREAM) status_of(__func__, STREAM)
 #define DOES_NOTHING(NAME) int NAME(void) { return STATUS; }
-#define GIVES_HANDLE(NAME) int NAME(uintptr_t* handle) { return *handle = 4096, STATUS; }
+#define GIVES_HANDLE(NAME) int NAME(uintptr_t* handle) { return *handle = OWN_STREAM, STATUS; }
+#define TAKES_STREAM(NAME) int NAME(uintptr_t stream) { return STATUS_ON(stream); }
+#define COPIES(NAME) \
+  int NAME(void* to, void* from, size_t bytes, uintptr_t stream) { return memcpy(to, from, bytes), STATUS_ON(stream); }
 
 DOES_NOTHING(cuInit)
 DOES_NOTHING(cuDeviceGet)
@@ -25,27 +43,40 @@ DOES_NOTHING(cuCtxPushCurrent_v2)
 DOES_NOTHING(cuCtxPopCurrent_v2)
 DOES_NOTHING(cuCtxGetDevice)
 DOES_NOTHING(cuStreamGetCtx)
-DOES_NOTHING(cuStreamSynchronize)
 DOES_NOTHING(cuStreamDestroy_v2)
-DOES_NOTHING(cuEventRecord)
 DOES_NOTHING(cuEventSynchronize)
 DOES_NOTHING(cuEventElapsedTime)
 DOES_NOTHING(cuEventDestroy_v2)
-DOES_NOTHING(cuMemFree_v2)
-DOES_NOTHING(cuMemcpyHtoDAsync_v2)
-DOES_NOTHING(cuMemcpyDtoHAsync_v2)
-DOES_NOTHING(cuMemcpyDtoDAsync_v2)
-DOES_NOTHING(cuMemsetD8Async)
+DOES_NOTHING(cuMemPoolSetAttribute)
+DOES_NOTHING(cuMemPoolTrimTo)
+DOES_NOTHING(cuMemPoolDestroy)
 DOES_NOTHING(cuMemHostRegister_v2)
 DOES_NOTHING(cuMemHostUnregister)
 DOES_NOTHING(cuModuleUnload)
 DOES_NOTHING(cuFuncSetAttribute)
-DOES_NOTHING(cuLaunchKernel)
 GIVES_HANDLE(cuDevicePrimaryCtxRetain)
 GIVES_HANDLE(cuStreamCreate)
 GIVES_HANDLE(cuEventCreate)
-GIVES_HANDLE(cuMemAlloc_v2)
+GIVES_HANDLE(cuMemPoolCreate)
 GIVES_HANDLE(cuModuleGetFunction)
+TAKES_STREAM(cuStreamSynchronize)
+TAKES_STREAM(cuStreamWaitEvent)
+COPIES(cuMemcpyHtoDAsync_v2)
+COPIES(cuMemcpyDtoHAsync_v2)
+COPIES(cuMemcpyDtoDAsync_v2)
+
+int cuMemsetD8Async(void* to, char byte, size_t bytes, uintptr_t stream) { return memset(to, byte, bytes), STATUS_ON(stream); }
+int cuMemAlloc_v2(void** address, size_t bytes) { return *address = calloc(bytes, 1), STATUS; }
+int cuMemAllocFromPoolAsync(void** address, size_t bytes) { return *address = calloc(bytes, 1), STATUS; }
+int cuMemFree_v2(void* address) { return free(address), STATUS; }
+int cuMemFreeAsync(void* address, uintptr_t stream) { return free(address), STATUS_ON(stream); }
+int cuDeviceTotalMem_v2(size_t* bytes) { return *bytes = 1 << 30, STATUS; }
+int cuEventRecord(uintptr_t event, uintptr_t stream) { return STATUS_ON(stream); }
+int cuStreamIsCapturing(uintptr_t stream, int* status) { return *status = stream == CAPTURED_STREAM, STATUS; }
+
+int cuLaunchKernel(uintptr_t function, int x, int y, int z, int width, int height, int depth, int shared, uintptr_t stream) {
+  return STATUS_ON(stream);
+}
 
 int cuDriverGetVersion(int* version) { return *version = number("MOCK_VERSION", 99000), STATUS; }
 
@@ -55,7 +86,8 @@ int cuGetErrorName(int status, const char** name) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute) {
-  enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76 };
+  enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, POOLS = 115 };
+  if (attribute == POOLS) return *value = number("MOCK_POOLS", 1), STATUS;
   const int capability = number("MOCK_CAPABILITY", 90);
   *value = attribute == MAJOR ? capability / 10 : attribute == MINOR ? capability % 10 : attribute == MULTIPROCESSORS ? 100 : 65536;
   return STATUS;

@@ -1,5 +1,7 @@
-//! The command on machines that we do not have, played by a mock of the CUDA driver. It needs no GPU.
+//! The command and the library on machines that we do not have, played by a mock of the CUDA driver. It needs no GPU.
 #![cfg(all(feature = "cuda", target_os = "linux"))]
+
+mod library;
 
 use std::process::{Command, Output};
 
@@ -12,7 +14,8 @@ impl Driver {
         let folder = TempDir::new().unwrap();
         let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/driver/libcuda.c");
         let mut cc = Command::new("cc");
-        cc.args(["-shared", "-fPIC", source, "-o"]).arg(folder.path().join("libcuda.so.1"));
+        cc.args(["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", source, "-o"])
+            .arg(folder.path().join("libcuda.so.1"));
         assert!(cc.status().unwrap().success());
         Self(folder)
     }
@@ -46,6 +49,26 @@ fn an_unusable_machine_is_told_why() {
 }
 
 #[test]
+fn a_machine_without_a_driver_starts_the_command_and_is_told_why() {
+    // The loader finds this before any driver that the machine has, and can no more load it than a missing file.
+    let absent = Driver(TempDir::new().unwrap());
+    std::fs::write(absent.0.path().join("libcuda.so.1"), "").unwrap();
+    absent.refuses("MOCK_FAILS=none", "there is no NVIDIA driver");
+}
+
+#[test]
+fn a_device_without_a_pool_or_with_a_full_one_allocates_plainly() {
+    let driver = Driver::new();
+    for settings in [
+        "MOCK_POOLS=0 MOCK_FAILS=cuMemPoolCreate MOCK_STATUS=801",
+        "MOCK_FAILS=cuMemAllocFromPoolAsync MOCK_STATUS=2",
+    ] {
+        let (status, error) = driver.multiply(settings);
+        assert_eq!(status, Some(0), "{settings}: {error}");
+    }
+}
+
+#[test]
 fn any_call_may_give_a_status_that_is_newer_than_cust() {
     let driver = Driver::new();
     for function in [
@@ -60,6 +83,10 @@ fn any_call_may_give_a_status_that_is_newer_than_cust() {
         "cuStreamCreate",
         "cuStreamSynchronize",
         "cuMemAlloc_v2",
+        "cuDeviceTotalMem_v2",
+        "cuMemPoolCreate",
+        "cuMemPoolSetAttribute",
+        "cuMemAllocFromPoolAsync",
         "cuMemcpyHtoDAsync_v2",
         "cuMemcpyDtoHAsync_v2",
         "cuModuleLoadData",

@@ -1,16 +1,13 @@
 //! Solves Poisson's equation by conjugate gradients, with the product on the GPU. To need no other library, the
-//! vectors stay on the host. A solver that is after speed would update them on `gpu.stream()`, as with cuBLAS.
+//! vectors stay on the host. A solver that is after speed would update them on `gpu.raw_stream()`, as with cuBLAS.
 //!
 //! `cargo run --release -p spmv-gpu --features cuda --example conjugate_gradients_gpu`
 
 use std::error::Error;
 use std::iter::zip;
 
-use spmv_core::Csr;
-use spmv_core::product::Problem;
-use spmv_gpu::cust::memory::DeviceBuffer;
-use spmv_gpu::product::{self, Plan};
-use spmv_gpu::{DeviceCsr, Executor};
+use spmv_gpu::product::Plan;
+use spmv_gpu::{Csr, DeviceBuffer, Executor};
 
 const POINTS: usize = 2000;
 const TOLERANCE: f64 = 1e-8;
@@ -20,13 +17,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let a: Csr<f64> =
         Csr::from_triplets(POINTS, POINTS, (0..POINTS).map(|at| (at, at, 2.0)).chain(neighbours))?;
     let (gpu, b): (Executor, Vec<f64>) = (Executor::open(0)?, vec![1.0; POINTS]);
-    let (a, problem): (DeviceCsr<'_, f64>, Problem) =
-        (DeviceCsr::upload(&gpu, a.view())?, Problem::new(1).with_expected_calls(POINTS));
-    let mut plan: Plan<'_, f64> = product::kernel("gpu-auto")?.prepare(&a, &problem, &gpu)?;
-    let (mut on_x, mut on_y): (DeviceBuffer<f64>, DeviceBuffer<f64>) = (gpu.upload(&b)?, gpu.upload(&b)?);
+    let plan: Plan<'_, f64> = spmv_gpu::plan(&gpu, &a)?;
+    let (mut on_x, mut on_y): (DeviceBuffer<f64>, DeviceBuffer<f64>) =
+        (gpu.zeros(POINTS)?, gpu.zeros(POINTS)?);
     let mut multiply = |x: &[f64], y: &mut [f64]| {
         gpu.upload_to(x, &mut on_x)?;
-        plan.apply(1.0, &on_x, 0.0, &mut on_y)?;
+        plan.mul(&on_x, &mut on_y)?;
         gpu.download(&on_y, y)
     };
 

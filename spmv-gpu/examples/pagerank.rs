@@ -8,10 +8,9 @@ use spmv_core::generate::Generator;
 use spmv_core::graph::{Edge, Stream};
 use spmv_core::product::Problem;
 use spmv_core::{Csr, Result, io};
-use spmv_gpu::cust::memory::DeviceBuffer;
 use spmv_gpu::graph::{self, Graph};
 use spmv_gpu::product::{self, Plan};
-use spmv_gpu::{DeviceCsr, Executor};
+use spmv_gpu::{DeviceBuffer, DeviceCsr, DeviceCsrView, Executor};
 
 const BATCHES: usize = 5;
 const DAMPING: f64 = 0.85;
@@ -41,28 +40,28 @@ fn main() -> Result<()> {
 /// Solves `r = 1 + DAMPING A^T D^-1 r` by iteration. Scaled to a sum of 1, that is PageRank.
 fn pagerank(graph: &Graph, ones: &DeviceBuffer<f64>, gpu: &Executor) -> Result<Vec<f64>> {
     let vertices: usize = graph.offsets().len() - 1;
-    let (values, uniform) = (ones.index(..graph.columns().len()), ones.index(..vertices));
-    let links: DeviceCsr<'_, f64> = graph.with_values(&values)?;
+    let (values, uniform) = (&ones[..graph.columns().len()], &ones[..vertices]);
+    let links: DeviceCsrView<'_, f64> = graph.with_values(values)?;
     let mut host: Vec<f64> = vec![1.0; vertices];
     let (mut ranks, mut shares): (DeviceBuffer<f64>, DeviceBuffer<f64>) =
         (gpu.upload(&host)?, gpu.upload(&host)?);
 
     let (plain, problem): (product::Kernel, Problem) = (product::kernel("gpu-merge-path")?, Problem::new(1));
-    plain.prepare(&links, &problem, gpu)?.apply(1.0, &uniform, 0.0, &mut shares)?;
+    plain.prepare(links, &problem, gpu)?.mul(uniform, &mut shares)?;
     gpu.download(&shares, &mut host)?;
     let diagonal = |value: &dyn Fn(usize) -> f64| {
         let matrix: Csr<f64> =
             Csr::from_triplets(vertices, vertices, (0..vertices).map(|at| (at, at, value(at))))?;
-        plain.prepare(&DeviceCsr::upload(gpu, matrix.view())?, &problem, gpu)
+        plain.prepare(DeviceCsr::upload(gpu, matrix.view())?, &problem, gpu)
     };
-    let (mut divide, mut copy): (Plan<'_, f64>, Plan<'_, f64>) =
+    let (divide, copy): (Plan<'_, f64>, Plan<'_, f64>) =
         (diagonal(&|at| 1.0 / host[at].max(1.0))?, diagonal(&|_| 1.0)?);
-    let mut spread: Plan<'_, f64> =
-        product::kernel("gpu-scatter")?.prepare(&links, &problem.with_transpose(true), gpu)?;
+    let spread: Plan<'_, f64> =
+        product::kernel("gpu-scatter")?.prepare(links, &problem.with_transpose(true), gpu)?;
     for _ in 0..ITERATIONS {
-        divide.apply(1.0, &ranks, 0.0, &mut shares)?;
-        copy.apply(1.0, &uniform, 0.0, &mut ranks)?;
+        divide.mul(&ranks, &mut shares)?;
+        copy.mul(uniform, &mut ranks)?;
         spread.apply(DAMPING, &shares, 1.0, &mut ranks)?;
     }
-    gpu.download(&ranks, &mut host).map(|()| host)
+    gpu.to_vec(&ranks)
 }

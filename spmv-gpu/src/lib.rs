@@ -1,6 +1,7 @@
 //! Sparse matrix products on NVIDIA GPUs, and cuSPARSE behind the same interface.
 //!
-//! Everything needs the feature `cuda`. [`plan`] shows the shortest way to a product.
+//! Everything needs the feature `cuda`. A product then takes three lines: open an `Executor`, call `plan` with it
+//! and a matrix, and call the plan's `mul`. The manual's `docs/gpu.md` has examples.
 
 #[cfg(not(feature = "cuda"))]
 mod absent;
@@ -10,6 +11,8 @@ mod backend;
 mod cusparse;
 #[cfg(feature = "cuda")]
 mod device;
+#[cfg(all(feature = "cuda", doctest))]
+mod doctests;
 #[doc(hidden)]
 pub mod format;
 #[cfg(feature = "cuda")]

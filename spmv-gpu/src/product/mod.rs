@@ -29,6 +29,15 @@ pub type Plan<'a, T> = spmv_core::Plan<'a, Executor, T, Problem>;
 pub type Prepare<T> = spmv_core::Prepare<Executor, T, Problem>;
 
 /// Prepares `y = A x` with the kernel that suits `matrix`. One that is on the host is copied to the device.
+///
+/// ```no_run
+/// let a = spmv_gpu::Csr::from_triplets(2, 2, [(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)])?;
+/// let gpu = spmv_gpu::Executor::open(0)?;
+/// let (x, mut y) = (gpu.upload(&[1.0, 1.0])?, gpu.zeros(2)?);
+/// spmv_gpu::plan(&gpu, &a)?.mul(&x, &mut y)?;
+/// assert_eq!(gpu.to_vec(&y)?, [3.0, 3.0]);
+/// # Ok::<(), spmv_gpu::Error>(())
+/// ```
 pub fn plan<'a, T: Scalar>(executor: &Executor, matrix: impl IntoDeviceCsr<'a, T>) -> Result<Plan<'a, T>> {
     plan_for(executor, matrix, &Problem::new(1))
 }

@@ -21,7 +21,6 @@ pub(crate) struct Prepared<'a, B: Device, T: Scalar> {
     executor: B,
 }
 
-/// Runs `test` from outside a pool.
 pub(crate) fn on_cpu(isa: Isa, test: fn(&[Subject<Cpu>])) {
     // More threads than most test machines have cores, and an odd number.
     let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
@@ -29,11 +28,10 @@ pub(crate) fn on_cpu(isa: Isa, test: fn(&[Subject<Cpu>])) {
     test(&cpu_subjects(Cpu::from_pool(pool).with_isa(isa).unwrap(), isa == Isa::best()));
 }
 
-/// Runs `test` inside a pinned executor, where its threads take work in a way of their own.
+/// The test itself is not pinned, or all tests would share the first core.
 pub(crate) fn on_pinned_cpu(isa: Isa, test: fn(&[Subject<Cpu>])) {
     let threads = std::thread::available_parallelism().unwrap().get().min(3);
-    let executor = Cpu::pinned(threads).unwrap().with_isa(isa).unwrap();
-    executor.run(|| test(&cpu_subjects(executor.clone(), false)));
+    test(&cpu_subjects(Cpu::pinned(threads).unwrap().with_isa(isa).unwrap(), false));
 }
 
 fn cpu_subjects(executor: Cpu, has_rivals: bool) -> Vec<Subject<Cpu>> {

@@ -70,7 +70,7 @@ impl Device for spmv_cpu::Executor {
     fn multiply<T: Scalar>(
         &self,
         plan: &Plan<'_, Self, T>,
-        (alpha, x): (T, DenseView<'_, T>),
+        (alpha, x): (T, Self::View<'_, T>),
         (beta, y, shape): (T, &mut [T], DenseShape),
     ) -> Result<()> {
         plan.apply(alpha, x, beta, DenseViewMut::new(y, shape)?)

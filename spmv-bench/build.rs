@@ -31,7 +31,8 @@ fn main() {
         for watched in [
             &log,
             "src",
-            "templates",
+            "../spmv-report/src",
+            "../spmv-report/templates",
             "../spmv-core/src",
             "../spmv-cpu/src",
             "../spmv-gpu/src",

@@ -10,10 +10,11 @@ use clap::{CommandFactory, Parser};
 use regex::Regex;
 
 use crate::exit::{Exit, conclude};
-use crate::options::{Selection, Timing};
+use crate::options::Timing;
 use crate::registry::Registry;
 use crate::run::{self, Front, Job, Run, check};
 use crate::timing::CriterionDriver;
+use crate::workloads::Request;
 use crate::{machine, shell};
 
 /// Criterion's flags that take a value, which must not be mistaken for the filter.
@@ -44,7 +45,7 @@ const FLAGS_WITH_VALUES: [&str; 20] = [
 #[command(name = "cargo bench")]
 struct Variables {
     #[command(flatten)]
-    selection: Selection,
+    request: Request,
     #[command(flatten)]
     timing: Timing,
 }
@@ -61,8 +62,9 @@ fn run(registry: &Registry) -> Result<Exit> {
     {
         env::set_current_dir(typed_in)?;
     }
-    let Variables { mut selection, timing } = Variables::parse_from(["cargo bench"]);
-    selection.matrices = matrices(&env::var_os("SPMV_MATRICES").unwrap_or_default().to_string_lossy());
+    let Variables { mut request, timing } = Variables::parse_from(["cargo bench"]);
+    request.selection.matrices =
+        matrices(&env::var_os("SPMV_MATRICES").unwrap_or_default().to_string_lossy());
     let folder = timing.out.clone().unwrap_or_else(default_folder);
 
     // Criterion keeps its filter to itself, and we need it to load only the matrices that it selects.
@@ -74,11 +76,11 @@ fn run(registry: &Registry) -> Result<Exit> {
     let criterion = crate::process::quietly(|| CriterionDriver::new(&folder)).with_arguments();
     let criterion: Option<CriterionDriver> = (!timing.rounds_only).then_some(criterion);
 
-    let run = Run::new(registry, &selection)?;
+    let run = Run::new(registry, &request, timing.modes)?;
     if run::is_worker() {
-        return run::serve(&run, timing.modes, criterion);
+        return run::serve(&run, criterion);
     }
-    let jobs = run.jobs(timing.modes, |id| filter.is_match(id) && !has("--ignored"))?;
+    let jobs = run.jobs(|id| filter.is_match(id) && !has("--ignored"))?;
     if has("--list") {
         jobs.iter().flat_map(Job::ids).try_for_each(|id| writeln!(io::stdout(), "{id}: benchmark"))?;
         Ok(Exit::Fine)
@@ -92,7 +94,7 @@ fn run(registry: &Registry) -> Result<Exit> {
         // `cargo test --all-targets NAME` passes its filter to every target.
         Ok(Exit::Fine)
     } else {
-        check(&jobs)
+        check(&run, &jobs)
     }
 }
 

@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::process::is_interrupted;
+use spmv_report::comparison::Conclusion;
 
-/// What shells give for SIGINT.
-pub(crate) const INTERRUPTED: u8 = 130;
+use crate::process::{INTERRUPTED, is_interrupted};
 
 /// How a command ended, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +18,16 @@ pub(crate) enum Exit {
     Wrong,
     /// By Ctrl-C, SIGTERM or SIGHUP.
     Interrupted,
+}
+
+impl From<Conclusion> for Exit {
+    fn from(conclusion: Conclusion) -> Self {
+        match conclusion {
+            Conclusion::Passed => Self::Fine,
+            Conclusion::Failed => Self::Wrong,
+            Conclusion::Inconclusive | Conclusion::NothingCompared => Self::NothingRan,
+        }
+    }
 }
 
 /// Standard output for a command whose status is a verdict, which must not depend on whether anyone reads on.

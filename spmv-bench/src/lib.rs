@@ -6,42 +6,31 @@
 //! should do nothing before it calls a front that must not happen twice.
 #![deny(clippy::print_stderr, clippy::print_stdout)]
 
-/// A line on standard error. Unlike `eprintln!`, it does not panic once the reader has gone.
-macro_rules! say {
-    ($($words:tt)*) => {{
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($words)*) + "\n").as_bytes());
-    }};
-}
+#[macro_use]
+extern crate spmv_report;
 
 mod cargo_bench;
 mod command;
-mod comparison;
-mod criterion_pages;
 mod device;
 mod exit;
 mod fetch;
+mod file_names;
 mod gate;
-mod graph;
-mod history;
-mod keyed;
+mod kernel;
 mod machine;
 mod memory;
 mod options;
-mod particles;
+mod portrait;
 mod process;
-mod product;
 mod registry;
-mod report;
-mod results;
 mod rivals;
-mod rows;
 mod run;
-mod shard;
+mod runner;
 mod shell;
 mod source;
-mod statistics;
 mod timing;
 mod workload;
+mod workloads;
 
 pub use cargo_bench::run_cargo_bench;
 pub use command::run_command;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use spmv_core::Extent;
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 /// Where one version of Linux's control groups keeps its figures.
@@ -30,6 +31,11 @@ const HIERARCHIES: [Hierarchy; 2] = [
         held: ["total_rss", "total_shmem"],
     },
 ];
+
+/// The peak while a matrix is assembled: its triplets, and the CSR or what sorts its longest row.
+pub(crate) fn bytes_to_load(extent: Extent) -> f64 {
+    32.0 * extent.entries + 8.0 * extent.rows
+}
 
 /// The bytes of memory that this process could still take.
 pub(crate) fn free_memory() -> usize {

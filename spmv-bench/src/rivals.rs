@@ -3,9 +3,15 @@
 use std::collections::BTreeMap;
 use std::env;
 
-/// Each vendor's backend, its name, and the version that `ci/setup` installs.
-pub(crate) const PINNED: [(&str, &str, &str); 2] =
-    [("mkl", "MKL", spmv_cpu::product::PINNED_MKL), ("cusparse", "cuSPARSE", spmv_gpu::PINNED_CUSPARSE)];
+use spmv_report::records::{Machine, Record, Vendor, Vocabulary};
+
+pub(crate) const VENDORS: [Vendor; 2] = [
+    Vendor { backend: "mkl", name: "MKL", pinned: spmv_cpu::product::PINNED_MKL },
+    Vendor { backend: "cusparse", name: "cuSPARSE", pinned: spmv_gpu::PINNED_CUSPARSE },
+];
+
+/// What every workload's vocabulary starts from.
+pub(crate) const VOCABULARY: Vocabulary = Vocabulary { vendors: &VENDORS, caveats, ..Vocabulary::PLAIN };
 
 /// How the names start of the variables that change a library's threads, code or memory.
 const STEERING: [&str; 14] = [
@@ -37,28 +43,21 @@ pub(crate) fn steering_variables() -> BTreeMap<String, String> {
         .collect()
 }
 
-/// The first number with a dot in a library's description of itself.
-pub(crate) fn version(description: &str) -> &str {
-    let mut numbers = description.split(|character: char| !character.is_ascii_digit() && character != '.');
-    numbers.find(|number| number.contains('.')).unwrap_or(description)
-}
-
-pub(crate) fn is_older(version: &str, than: &str) -> bool {
-    let parts = |version: &str| version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>();
-    parts(version) < parts(than)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn versions_are_compared_as_numbers() {
-        let mkl = "Intel(R) oneAPI Math Kernel Library Version 2025.3-Product Build 20251007 for Intel(R) 64";
-        assert_eq!([version(mkl), version("12.6.3")], ["2025.3", "12.6.3"]);
-        assert_eq!(
-            ["12.6.3", "12.9.8", "12.10.1"].map(|found| is_older(found, "12.9.8")),
-            [true, false, false]
-        );
-    }
+fn caveats(Record { setting, kernel, .. }: &Record, machine: &Machine) -> Vec<&'static str> {
+    let caveats: [(bool, &str); 3] = [
+        (
+            machine.hides_waits && setting.threads.is_some(),
+            "This system does not tell whether threads had their cores. If other programs ran, the CPU's ratios may flatter us.",
+        ),
+        (
+            kernel.backend() == "mkl" && machine.cpu_vendor != "GenuineIntel",
+            "MKL runs its generic code on a processor that is not Intel's; expect smaller ratios on one that is.",
+        ),
+        (
+            kernel.serial && setting.task.calls().is_some() && !machine.rivals.contains_key("mkl"),
+            "The CPU rivals in this build are serial, so there is a best rival at one thread only. \
+             For a threaded one, run `ci/setup mkl` and add `--features mkl`.",
+        ),
+    ];
+    caveats.into_iter().filter(|&(applies, _)| applies).map(|(_, caveat)| caveat).collect()
 }

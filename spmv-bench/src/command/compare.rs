@@ -4,11 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Command};
+use spmv_report::comparison::{self, Comparison};
+use spmv_report::render;
+use spmv_report::store::{Folder, Purpose};
 
-use crate::comparison::{self, Comparison, Policy};
-use crate::exit::Exit;
-use crate::results::{self, Folder, Purpose};
-use crate::{report, shell};
+use crate::exit::{Commentary, Exit};
+use crate::file_names::file_names;
+use crate::options::PolicyFlags;
+use crate::shell;
+use crate::workloads::read_results;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -17,7 +21,7 @@ pub(super) struct Arguments {
     /// The head, likewise
     new: PathBuf,
     #[command(flatten)]
-    policy: Policy,
+    policy: PolicyFlags,
     /// A folder for the comparison as HTML, Markdown and JSON
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -28,10 +32,14 @@ pub(super) struct Arguments {
 
 pub(super) fn run(Arguments { old, new, policy, out, json }: &Arguments) -> Result<Exit> {
     let command: String = shell::own_command(&Arguments::augment_args(Command::new("compare")));
-    let comparison: Comparison =
-        comparison::compare(&results::read(old)?, &results::read(new)?, policy, command);
+    let comparison: Comparison = comparison::compare(
+        [&read_results(old)?, &read_results(new)?],
+        file_names,
+        &policy.policy(),
+        command,
+    );
     let folder: Option<Folder> =
         out.as_ref().map(|out| Folder::claim(out, Purpose::Comparison)).transpose()?;
-    report::publish_comparison(folder.as_ref(), &comparison, *json)?;
-    Ok(comparison.exit())
+    render::publish_comparison(&mut Commentary, folder.as_ref(), &comparison, *json)?;
+    Ok(comparison.outcome.into())
 }

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use spmv_report::records::Results;
+use spmv_report::render::figures;
 
-use crate::report::figures;
-use crate::results::{self, Results};
+use crate::file_names::strip_folders;
+use crate::workloads::read_results;
 
 /// Each page that has figures, and the way from it to `docs`.
 const PAGES: [(&str, &str); 2] = [("README.md", "docs/"), ("docs/performance.md", "")];
@@ -49,9 +51,9 @@ fn link(name: &str) -> String {
 }
 
 fn store(folder: &Path) -> Result<()> {
-    let mut results: Results = results::read(folder)?;
+    let mut results: Results = read_results(folder)?;
     figures::require_quotable(&results)?;
-    results.strip_folders();
+    strip_folders(&mut results);
     let mut packed: GzEncoder<Vec<u8>> = GzEncoder::new(Vec::new(), Compression::best());
     serde_json::to_writer(&mut packed, &results)?;
     let name = folder.file_name().context("it has no name")?.to_string_lossy();
@@ -70,7 +72,7 @@ fn draw(page: &str, docs: &str, files: &mut Vec<(PathBuf, String)>) -> Result<St
         let (kind, names): (&str, &str) =
             order.split_once(' ').with_context(|| format!("`{order}` names no run"))?;
         let read = |name: &str| {
-            Ok((docs.to_owned() + &link(name), results::read(&Path::new("docs").join(link(name)))?))
+            Ok((docs.to_owned() + &link(name), read_results(&Path::new("docs").join(link(name)))?))
         };
         let runs: Vec<(String, Results)> = names.split_whitespace().map(read).collect::<Result<_>>()?;
         let block: String = if kind == "picture" {

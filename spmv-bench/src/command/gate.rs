@@ -7,15 +7,18 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
 use clap::{Args, Command};
+use spmv_report::comparison::Comparison;
+use spmv_report::render;
+use spmv_report::store::{Folder, Purpose};
 
-use crate::comparison::{Comparison, Policy};
-use crate::exit::Exit;
+use crate::exit::{Commentary, Exit};
 use crate::gate::{self, Builder, Gate};
-use crate::options::{Modes, Selection, duration};
+use crate::options::{Modes, PolicyFlags, duration};
 use crate::process::{catch_interrupts, is_interrupted};
-use crate::results::{Folder, Purpose};
 use crate::source::Source;
-use crate::{machine, report, shell};
+use crate::workload::Choice;
+use crate::workloads::Request;
+use crate::{machine, shell};
 
 #[derive(Args)]
 #[command(
@@ -39,7 +42,7 @@ pub(super) struct Arguments {
     #[arg(long, value_delimiter = ',', conflicts_with = "base_bin")]
     features: Option<Vec<String>>,
     #[command(flatten)]
-    policy: Policy,
+    policy: PolicyFlags,
     /// Empty the caches before every call, outside its time
     #[arg(long, env = "SPMV_COLD", value_parser = BoolishValueParser::new())]
     cold: bool,
@@ -56,26 +59,27 @@ pub(super) struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    selection: Selection,
+    request: Request,
 }
 
 pub(super) fn run(mut arguments: Arguments) -> Result<Exit> {
-    arguments.selection.usual_suite = "ci";
+    arguments.request.selection.usual_suite = "ci";
     let modes: Modes = Modes { cold: arguments.cold, ..Modes::default() };
-    arguments.selection.refuse_idle_flags(modes)?;
-    let sources: Vec<(Source, String)> = gate::sources(&arguments.selection)?;
+    let choice: Choice = arguments.request.choice(modes)?;
+    let sources: Vec<(Source, String)> = gate::sources(&arguments.request)?;
     let folder: Folder = Folder::claim(&arguments.out, Purpose::Comparison)?;
     catch_interrupts();
-    let outcome: Result<Option<Comparison>> = compare(&arguments, modes, sources);
+    let outcome: Result<Option<Comparison>> = compare(&arguments, choice, sources);
     if !matches!(outcome, Ok(Some(_))) && folder.path().join(Purpose::Comparison.store()).exists() {
         say!(
             "There is no new report. That in {} is an earlier one.",
-            report::plain(&arguments.out.to_string_lossy())
+            spmv_report::text::plain(&arguments.out.to_string_lossy())
         );
     }
     match outcome {
         Ok(Some(comparison)) => {
-            report::publish_comparison(Some(&folder), &comparison, arguments.json).map(|()| comparison.exit())
+            render::publish_comparison(&mut Commentary, Some(&folder), &comparison, arguments.json)
+                .map(|()| comparison.outcome.into())
         }
         Err(error) if !is_interrupted() => Err(error),
         _ => Ok(Exit::Interrupted),
@@ -84,10 +88,10 @@ pub(super) fn run(mut arguments: Arguments) -> Result<Exit> {
 
 fn compare(
     arguments: &Arguments,
-    modes: Modes,
+    choice: Choice,
     sources: Vec<(Source, String)>,
 ) -> Result<Option<Comparison>> {
-    let Arguments { selection, policy, budget, time_limit, .. } = arguments;
+    let Arguments { request, policy, budget, time_limit, .. } = arguments;
     let features = || arguments.features.clone().unwrap_or_else(machine::features);
     let builder: Option<Builder> = arguments.base.as_ref().map(|_| Builder::new(features())).transpose()?;
     // A bare name would be looked up on the PATH.
@@ -101,6 +105,6 @@ fn compare(
         (None, None) => vec![env::current_exe()?],
     };
     let command: String = shell::own_command(&Arguments::augment_args(Command::new("gate")));
-    Gate { selection, sources, modes, policy, budget: *budget, time_limit: *time_limit }
+    Gate { request, sources, choice, policy: policy.policy(), budget: *budget, time_limit: *time_limit }
         .run([base, head], command)
 }

@@ -5,12 +5,13 @@ use std::io::{self, Write};
 use anyhow::Result;
 use serde_json::json;
 use spmv_core::Csr;
+use spmv_report::records::RowLengths;
+use spmv_report::table::Table;
 
-use crate::report::Table;
-use crate::results::RowLengths;
+use crate::portrait::row_lengths;
 
 pub(super) fn print(matrix: &Csr<f64>, as_json: bool) -> Result<()> {
-    let lengths: RowLengths = RowLengths::of(matrix.view());
+    let lengths: RowLengths = row_lengths(matrix.view());
     let (rows, cols, nnz, symmetric) =
         (matrix.rows(), matrix.cols(), matrix.nnz(), matrix.view().is_symmetric());
     let mut out = io::stdout();

@@ -3,17 +3,18 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use clap::ValueEnum;
 use serde::Serialize;
+use spmv_report::table::Table;
 
-use crate::registry::{Kernel, Registry};
-use crate::report::Table;
-use crate::results::{Workload, name_of};
+use crate::device::{Device, Driver, GPU, Place, with_driver};
+use crate::kernel::Kernel;
+use crate::registry::Registry;
+use crate::workloads::WORKLOADS;
 
 #[derive(Default, Serialize)]
-struct Entry {
+struct ListedKernel {
     id: &'static str,
-    workload: String,
+    workload: &'static str,
     available: bool,
     /// Why it is not available.
     reason: Option<String>,
@@ -25,14 +26,18 @@ struct Entry {
 }
 
 pub(super) fn print(registry: &Registry, as_json: bool) -> Result<()> {
-    let obstacle = obstacles();
-    let mut entries: Vec<Entry> = Vec::new();
-    for workload in Workload::value_variants() {
+    let gpu: Option<Device> = Device::open(Place::Gpu).ok();
+    let obstacle = |kernel: &Kernel| {
+        let gpu: &Device = gpu.as_ref().filter(|_| kernel.device == GPU)?;
+        with_driver!(gpu, |driver| driver.require(kernel.info())).err().map(|error| error.to_string())
+    };
+    let mut entries: Vec<ListedKernel> = Vec::new();
+    for workload in WORKLOADS {
         entries.extend(registry.kernels(*workload).map(|kernel| {
             let (info, reason) = (kernel.info(), obstacle(kernel));
-            Entry {
+            ListedKernel {
                 id: info.name(),
-                workload: name_of(workload),
+                workload: workload.name(),
                 available: reason.is_none(),
                 reason,
                 summary: Some(info.summary()),
@@ -42,11 +47,11 @@ pub(super) fn print(registry: &Registry, as_json: bool) -> Result<()> {
                 departure: info.departure(),
             }
         }));
-        entries.extend(Registry::missing(*workload).into_iter().map(|(id, reason)| Entry {
+        entries.extend(workload.missing_kernels().into_iter().map(|(id, reason)| ListedKernel {
             id,
-            workload: name_of(workload),
+            workload: workload.name(),
             reason: Some(reason.into()),
-            ..Entry::default()
+            ..ListedKernel::default()
         }));
     }
     if as_json {
@@ -58,23 +63,7 @@ pub(super) fn print(registry: &Registry, as_json: bool) -> Result<()> {
         let summary =
             format!("{}{}", entry.summary.unwrap_or_default(), if entry.serial { " (serial)" } else { "" });
         let description = entry.reason.map_or(summary, |reason| format!("unavailable: {reason}"));
-        table.add([entry.id.to_owned(), entry.workload, entry.parameters.join(" "), description]);
+        table.add([entry.id.to_owned(), entry.workload.to_owned(), entry.parameters.join(" "), description]);
     }
     Ok(writeln!(io::stdout(), "{}", table.text())?)
-}
-
-/// Tells what keeps a built-in kernel from running on this machine.
-#[cfg(feature = "cuda")]
-fn obstacles() -> impl Fn(&Kernel) -> Option<String> {
-    let gpu = crate::device::Gpu::default();
-    move |kernel| {
-        let info = (!kernel.is_on_cpu()).then(|| kernel.info())?;
-        let ready = gpu.executor().and_then(|executor| spmv_gpu::product::require_library(info, executor));
-        ready.err().map(|error| error.to_string())
-    }
-}
-
-#[cfg(not(feature = "cuda"))]
-fn obstacles() -> impl Fn(&Kernel) -> Option<String> {
-    |_| None
 }

@@ -25,10 +25,11 @@ use spmv_core::io::SparseFormat;
 
 use crate::exit::{Exit, conclude};
 use crate::fetch;
-use crate::options::{Modes, Selection};
+use crate::options::Modes;
 use crate::registry::Registry;
 use crate::run::{Run, check};
 use crate::source::{Cache, Source};
+use crate::workloads::Request;
 
 /// Sparse matrix products on CPU and GPU, verified and timed beside MKL, cuSPARSE and sprs
 #[derive(Parser)]
@@ -69,7 +70,7 @@ enum Command {
     /// Compute Y = A X
     Multiply(multiply::Arguments),
     /// Verify kernels without timing them
-    Check(Selection),
+    Check(Request),
     /// Verify and time kernels, and report which is fastest
     Bench(bench::Arguments),
     /// Merge runs, and draw their report again
@@ -113,8 +114,9 @@ fn dispatch(registry: &Registry, command: Command) -> Result<Exit> {
             output.write(|writer| format.write(writer, matrix.view()))?;
         }
         Command::Multiply(arguments) => multiply::run(registry, &arguments)?,
-        Command::Check(selection) => {
-            return check(&Run::new(registry, &selection)?.jobs(Modes::default(), |_| true)?);
+        Command::Check(request) => {
+            let run: Run<'_> = Run::new(registry, &request, Modes::default())?;
+            return check(&run, &run.jobs(|_| true)?);
         }
         Command::Bench(arguments) => return bench::run(registry, &arguments),
         Command::Report(arguments) => report::run(&arguments)?,

@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use spmv_core::io::DenseFormat;
 use spmv_core::product::Problem;
-use spmv_core::{Csr, Dense, DenseShape, Layout, Operation};
+use spmv_core::{Csr, CsrView, Dense, DenseShape, Layout, Operation};
+use spmv_cpu::Executor;
 
 use super::output::Output;
-use crate::registry::{Kernel, Registry};
-use crate::results::Workload;
+use crate::device::{Cpu, Device, Driver, GPU, Output as _, Place, with_driver};
+use crate::kernel::Kernel;
+use crate::registry::Registry;
 use crate::source::{Cache, Source, load_dense};
+use crate::workloads::PRODUCT;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -34,9 +37,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(registry: &Registry, arguments: &Arguments) -> Result<()> {
     let id: &str = &arguments.kernel;
-    let [kernel] = &registry.select(Workload::Product, id)?[..] else {
-        bail!("`{id}` must name exactly one kernel")
-    };
+    let [kernel] = &registry.select(PRODUCT, id)?[..] else { bail!("`{id}` must name exactly one kernel") };
     let (x_path, out) = (arguments.x.as_deref(), arguments.out.as_deref());
     let source: Source = Source::parse(&arguments.matrix, &arguments.cache)?;
     let format: DenseFormat = out.map_or(Ok(DenseFormat::MatrixMarket), DenseFormat::of)?;
@@ -58,32 +59,36 @@ pub(super) fn run(registry: &Registry, arguments: &Arguments) -> Result<()> {
     let (x_shape, y_shape) = problem.operand_shapes(matrix.rows(), matrix.cols())?;
     let is_vector: bool = given.as_ref().is_none_or(|x| x.is_vector);
     let x = given.map_or_else(|| Dense::filled(x_shape, 1.0), |x| Ok(x.matrix))?;
-    let mut y = Dense::filled(y_shape, 0.0)?;
-    multiply(kernel, &matrix, &problem, &x, &mut y).with_context(|| kernel.info().id())?;
-    output.write(|writer| format.write(writer, y.view(), is_vector))
+    let device: Device = if kernel.device == GPU {
+        Device::open(Place::Gpu)?
+    } else {
+        Device::Cpu(Cpu::new(Executor::default()))
+    };
+    with_driver!(&device, |driver| {
+        let mut y = multiply(driver, kernel, matrix.view(), &problem, &x, Dense::filled(y_shape, 0.0)?)
+            .with_context(|| kernel.info().id())?;
+        let y: &Dense<f64> = y.on_host()?;
+        output.write(|writer| format.write(writer, y.view(), is_vector))
+    })
 }
 
-fn multiply(
+fn multiply<D: Driver>(
+    driver: &D,
     kernel: &Kernel,
-    matrix: &Csr<f64>,
+    matrix: CsrView<'_, f64>,
     problem: &Problem,
     x: &Dense<f64>,
-    y: &mut Dense<f64>,
-) -> spmv_core::Result<()> {
-    match kernel {
-        Kernel::Cpu(kernel) => {
-            kernel.prepare(matrix, problem, &spmv_cpu::Executor::default())?.apply(1.0, x, 0.0, y)
-        }
-        #[cfg(feature = "cuda")]
-        Kernel::Gpu(kernel) => {
-            use spmv_gpu::{DeviceCsr, DeviceView, Executor};
-            let gpu = Executor::open(0)?;
-            let mut plan = kernel.prepare(&DeviceCsr::upload(&gpu, matrix.view())?, problem, &gpu)?;
-            let (device_x, mut device_y) = (gpu.upload(x.as_slice())?, gpu.upload(y.as_slice())?);
-            let x = DeviceView::new(&device_x, x.shape())?;
-            crate::product::apply_in_caller_order(&mut plan, &gpu, 1.0, x, 0.0, (&mut device_y, y.shape()))?;
-            gpu.download(&device_y, y.as_mut_slice())
-        }
-        _ => unreachable!("it was selected among the product's kernels"),
-    }
+    y: Dense<f64>,
+) -> spmv_core::Result<D::Output<f64>> {
+    let (kernel, executor): (spmv_core::Kernel<D::Backend, Problem>, _) =
+        (kernel.entry(), driver.executor()?);
+    let plan = kernel.prepare(driver.share_matrix(matrix)?, problem, executor)?;
+    let (y_shape, mut y): (DenseShape, D::Output<f64>) = (y.shape(), driver.output(y)?);
+    D::apply_in_caller_order(
+        executor,
+        &plan,
+        (1.0, &*driver.share(x.as_slice())?, x.shape()),
+        (0.0, y.on_device(), y_shape),
+    )?;
+    Ok(y)
 }

@@ -8,7 +8,7 @@ use std::{io, process};
 use spmv_core::io::unnamed;
 use tempfile::{Builder, TempPath};
 
-use crate::exit::INTERRUPTED;
+use crate::process::INTERRUPTED;
 
 /// The name of the new content, where a file system has no unnamed files. Dropping it removes the file.
 static DRAFT: Mutex<Option<TempPath>> = Mutex::new(None);

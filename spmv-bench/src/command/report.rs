@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use spmv_report::records::Results;
+use spmv_report::render;
+use spmv_report::statistics::Reference;
+use spmv_report::store::{FILE_NAME, Folder, Journal, Purpose, criterion_pages};
 
-use crate::results::{self, Folder, Journal, Purpose, Results};
-use crate::statistics::Reference;
-use crate::{criterion_pages, report};
+use crate::exit::Commentary;
+use crate::workloads::{interpret, read_results};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -34,29 +37,34 @@ pub(super) fn run(Arguments { runs, out, reference }: &Arguments) -> Result<()> 
         "{} is one of the runs to merge, and would be replaced; choose another --out",
         out.display()
     );
-    let mut parts: Vec<Results> = runs.iter().map(|run| results::read(run)).collect::<Result<_>>()?;
+    let mut parts: Vec<Results> = runs.iter().map(|run| read_results(run)).collect::<Result<_>>()?;
     if let Some(reference) = reference {
         reference
             .require_among(parts.iter().flat_map(|part| &part.cases.results).map(|record| &record.kernel))?;
     }
     let folder: Folder = Folder::claim(out, Purpose::Run)?;
     if is_in_place {
-        return report::publish(&folder, &parts[0], reference.as_ref());
+        return render::publish(&mut Commentary, &folder, &parts[0], reference.as_ref());
     }
 
-    report::remove(&folder)?;
+    render::remove(&folder)?;
     criterion_pages::forget_earlier_runs(&folder)?;
     for (run, part) in runs.iter().zip(&parts) {
         criterion_pages::adopt(&folder, run, &part.cases.results)?;
     }
     let mut merged: Results = parts.remove(0);
     merged.merge(parts);
-    report::publish(&folder, &Journal::replace(&folder, merged)?.close()?, reference.as_ref())
+    render::publish(
+        &mut Commentary,
+        &folder,
+        &Journal::replace(&folder, merged, interpret)?.close()?,
+        reference.as_ref(),
+    )
 }
 
 /// A results.json stands for its folder.
 fn folder_of(run: &Path) -> &Path {
-    let parent: Option<&Path> = run.parent().filter(|_| run.ends_with(results::FILE_NAME) && run.is_file());
+    let parent: Option<&Path> = run.parent().filter(|_| run.ends_with(FILE_NAME) && run.is_file());
     parent.map_or(run, |parent| if parent.as_os_str().is_empty() { Path::new(".") } else { parent })
 }
 

@@ -2,11 +2,14 @@
 
 use anyhow::Result;
 use spmv_cpu::Isa;
+use spmv_report::keyed::distinct;
+use spmv_report::records::{Setting, Task};
 
 use super::all_cores;
-use crate::keyed::distinct;
 use crate::options::Selection;
-use crate::results::{Setting, Task};
+
+pub(crate) const CPU: &str = "cpu";
+pub(crate) const GPU: &str = "gpu";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Place {
@@ -15,14 +18,16 @@ pub(crate) enum Place {
 }
 
 impl Place {
-    /// One for each selected thread count. The default is all cores, and one core if `also_one`.
-    pub(crate) fn pools(selection: &Selection, also_one: bool) -> Vec<Self> {
+    /// A pool for each selected thread count, and the GPU. The default is all cores, and one core if `also_one`.
+    pub(crate) fn all(selection: &Selection, also_one: bool) -> Vec<Self> {
         let mut counts: Vec<usize> = selection.threads.iter().map(|threads| threads.get()).collect();
         if counts.is_empty() {
             counts.extend(also_one.then_some(1).into_iter().chain([all_cores()]));
         }
         let isa: Isa = selection.isa.unwrap_or_else(Isa::best);
-        distinct(counts, |&threads| threads).into_iter().map(|threads| Self::Cpu { threads, isa }).collect()
+        let pools =
+            distinct(counts, |&threads| threads).into_iter().map(|threads| Self::Cpu { threads, isa });
+        pools.chain([Self::Gpu]).collect()
     }
 
     pub(crate) fn of(setting: &Setting) -> Result<Self> {
@@ -32,12 +37,16 @@ impl Place {
         })
     }
 
+    /// As settings and kernels name it.
+    pub(crate) fn device(self) -> &'static str {
+        if self == Self::Gpu { GPU } else { CPU }
+    }
+
     pub(crate) fn setting(self, task: Task) -> Setting {
-        match self {
-            Self::Cpu { threads, isa } => {
-                Setting { task, device: "cpu".into(), threads: Some(threads), isa: Some(isa.to_string()) }
-            }
-            Self::Gpu => Setting { task, device: "gpu".into(), threads: None, isa: None },
-        }
+        let (threads, isa) = match self {
+            Self::Cpu { threads, isa } => (Some(threads), Some(isa.to_string())),
+            Self::Gpu => (None, None),
+        };
+        Setting { task, device: self.device().into(), threads, isa }
     }
 }

@@ -8,12 +8,11 @@ use anyhow::{Result, anyhow, ensure};
 use flate2::read::MultiGzDecoder;
 use spmv_core::{Csr, Extent};
 use spmv_matrices::Listing;
+use spmv_report::units;
 use tar::Archive;
 
 use super::download::Failure;
-use crate::memory::free_memory;
-use crate::report::units;
-use crate::run::bytes_to_load;
+use crate::memory::{bytes_to_load, free_memory};
 use crate::source::Member;
 
 /// The most that an archive may unpack to: more than the text of the most entries that a matrix can have.

@@ -1,18 +1,17 @@
 //! Gets one matrix from a mirror into the cache, whole or not at all.
 
-use std::fs;
 use std::path::Path;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use attohttpc::header::CONTENT_LENGTH;
 use attohttpc::{Response, StatusCode};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use spmv_report::text::plain;
 use tempfile::NamedTempFile;
 
 use super::{archive, request};
-use crate::report::plain;
 use crate::source::Member;
 
 /// The pause doubles from the first of these to the second.

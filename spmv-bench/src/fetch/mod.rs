@@ -12,12 +12,12 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use download::Mirror;
 use spmv_matrices::{SUITES, Suite};
+use spmv_report::keyed::distinct;
+use spmv_report::records::Shard;
+use spmv_report::text::plain;
 
 use crate::exit::{Commentary, Exit};
-use crate::keyed::distinct;
 use crate::options::duration;
-use crate::report::plain;
-use crate::shard::Shard;
 use crate::source::{Cache, Member};
 
 #[derive(clap::Args)]

@@ -1,9 +1,8 @@
 //! One request over HTTP or HTTPS, and what its failure or its reply says about trying again.
 
-use std::io;
 use std::sync::{LazyLock, mpsc};
-use std::thread;
 use std::time::{Duration, SystemTime};
+use std::{io, thread};
 
 use anyhow::anyhow;
 use attohttpc::header::{DATE, HeaderName, RETRY_AFTER};

@@ -1,9 +1,10 @@
 //! What a gate knows of each case and benchmark so far.
 
-use crate::comparison::{Change, Fate, Finding, Status};
-use crate::results::{Rejection, Setting, Shape};
+use spmv_report::comparison::{Change, Fate, Finding, Status};
+use spmv_report::estimate::{Estimate, median};
+use spmv_report::records::{Rejection, Setting, Shape};
+
 use crate::source::Source;
-use crate::statistics::{Estimate, median};
 
 pub(super) struct Case {
     pub(super) source: Source,
@@ -17,20 +18,20 @@ pub(super) struct Case {
 pub(super) struct Benchmark {
     pub(super) kernel: String,
     /// In the base and the head.
-    pub(super) entries: [Entry; 2],
+    pub(super) states: [SideState; 2],
     /// The logarithm of the head's time over the base's, in each pair of processes.
     pub(super) logs: Vec<f64>,
     pub(super) status: Status,
 }
 
-pub(super) enum Entry {
+pub(super) enum SideState {
     Absent,
     Rejected(Rejection),
     /// With its time in each process so far.
     Running(Vec<f64>),
 }
 
-impl Entry {
+impl SideState {
     pub(super) fn times(&self) -> Option<&[f64]> {
         if let Self::Running(times) = self { Some(times) } else { None }
     }
@@ -46,13 +47,13 @@ impl Entry {
 
 impl Benchmark {
     pub(super) fn new(kernel: String, is_in: [bool; 2]) -> Self {
-        let entries: [Entry; 2] =
-            is_in.map(|is_in| if is_in { Entry::Running(Vec::new()) } else { Entry::Absent });
-        Self { kernel, entries, logs: Vec::new(), status: Status::Inconclusive }
+        let states: [SideState; 2] =
+            is_in.map(|is_in| if is_in { SideState::Running(Vec::new()) } else { SideState::Absent });
+        Self { kernel, states, logs: Vec::new(), status: Status::Inconclusive }
     }
 
     pub(super) fn is_paired(&self) -> bool {
-        self.entries.iter().all(|entry| entry.times().is_some())
+        self.states.iter().all(|state| state.times().is_some())
     }
 
     /// Whether another process should run it. One that only one side has is verified and timed once.
@@ -60,7 +61,7 @@ impl Benchmark {
         if self.is_paired() {
             return self.status == Status::Inconclusive;
         }
-        self.entries.iter().filter_map(Entry::times).any(<[f64]>::is_empty)
+        self.states.iter().filter_map(SideState::times).any(<[f64]>::is_empty)
     }
 }
 
@@ -82,7 +83,7 @@ impl Case {
     }
 
     fn findings(&self, benchmark: &Benchmark) -> Vec<Finding> {
-        let [base, head]: [Fate; 2] = benchmark.entries.each_ref().map(Entry::fate);
+        let [base, head]: [Fate; 2] = benchmark.states.each_ref().map(SideState::fate);
         if !benchmark.is_paired() {
             return Finding::without_ratio(&base, &head).into_iter().collect();
         }

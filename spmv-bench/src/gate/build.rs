@@ -101,7 +101,7 @@ impl Builder {
         Ok(built)
     }
 
-    /// A repository of its own, away from the checkout's cargo settings. `git worktree` would leave an entry in the
+    /// A repository of its own, away from the checkout's cargo settings. `git worktree` would leave an state in the
     /// user's repository if the gate were killed.
     fn check_out(&self, commit: &str) -> Result<TempDir> {
         let tree: TempDir = TempDir::with_prefix("spmv-base-")?;

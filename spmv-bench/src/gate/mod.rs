@@ -2,8 +2,8 @@
 
 mod benchmark;
 mod build;
+mod contender;
 mod pair;
-mod party;
 mod placement;
 mod protocol;
 mod rule;
@@ -13,49 +13,48 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use benchmark::{Benchmark, Case, Entry};
+use benchmark::{Benchmark, Case, SideState};
 pub(crate) use build::Builder;
+use contender::Contender;
 use pair::Pair;
-use party::Party;
 use protocol::Greeting;
 pub(crate) use protocol::SUBCOMMAND;
 use rule::{LEAST, LOOKS, Rule, SCREENING};
 pub(crate) use side::serve;
+use spmv_report::comparison::{Change, Comparison, Method, Policy, Status, differences};
+use spmv_report::keyed::{distinct, grouped};
+use spmv_report::records::{Setting, Shard, Task};
+use spmv_report::store::criterion_pages::group_name;
+use spmv_report::text::split_patterns;
+use spmv_report::units;
 
-use crate::comparison::{Change, Comparison, Method, Policy, Status, differences};
-use crate::criterion_pages::{group_name, matrix_names};
 use crate::device::Place;
-use crate::keyed::{distinct, grouped};
-use crate::options::{Modes, Selection};
 use crate::process::is_interrupted;
-use crate::registry::split_patterns;
-use crate::report::units;
-use crate::results::{Product, Setting};
-use crate::shard::Shard;
 use crate::source::Source;
-use crate::workload;
+use crate::workload::Choice;
+use crate::workloads::Request;
 
 const ONE_LAYOUT: &str = "A side ran in one layout, and where a loop lies can alone cost a tenth. If a kernel that did not \
                           change is named, confirm it with --base, which links several.";
 
 pub(crate) struct Gate<'a> {
-    pub(crate) selection: &'a Selection,
+    pub(crate) request: &'a Request,
     /// The selection's matrices, from [`sources`].
     pub(crate) sources: Vec<(Source, String)>,
-    pub(crate) modes: Modes,
-    pub(crate) policy: &'a Policy,
+    pub(crate) choice: Choice,
+    pub(crate) policy: Policy,
     pub(crate) budget: Duration,
     pub(crate) time_limit: Duration,
 }
 
 /// The matrices of a selection's shard, each with its name in benchmarks.
-pub(crate) fn sources(selection: &Selection) -> Result<Vec<(Source, String)>> {
-    let sources: Vec<Source> = selection.sources()?;
+pub(crate) fn sources(request: &Request) -> Result<Vec<(Source, String)>> {
+    let (sources, selection): (Vec<Source>, _) = (request.sources()?, &request.selection);
     if sources.iter().any(Source::reads_stdin) {
         bail!("both sides of a gate read the matrix, so it cannot come from standard input; name a file");
     }
     sources.iter().try_for_each(Source::require_plain_file)?;
-    let names: Vec<String> = matrix_names(&sources);
+    let names: Vec<String> = Source::benchmark_names(&sources);
     let sources: Vec<(Source, String)> = Shard::of(selection.shard, sources.into_iter().zip(names)).collect();
     Source::require_fetched(sources.iter().map(|(source, _)| source), &selection.cache)?;
     Ok(sources)
@@ -64,13 +63,13 @@ pub(crate) fn sources(selection: &Selection) -> Result<Vec<(Source, String)>> {
 impl Gate<'_> {
     /// Compares the `base` with the `head`, each of which is one program in some layouts. `None` if the user interrupts.
     pub(crate) fn run(&self, [base, head]: [Vec<PathBuf>; 2], command: String) -> Result<Option<Comparison>> {
-        let cache: Option<PathBuf> = self.selection.cache.folder().ok();
-        let mut parties: [Party; 2] =
-            [Party::new("base", base, cache.clone()), Party::new("head", head, cache)];
-        let patterns: Vec<String> = split_patterns(&self.selection.kernels);
+        let cache: Option<PathBuf> = self.request.selection.cache.folder().ok();
+        let mut contenders: [Contender; 2] =
+            [Contender::new("base", base, cache.clone()), Contender::new("head", head, cache)];
+        let patterns: Vec<String> = split_patterns(&self.request.selection.kernels);
         let greetings: [Greeting; 2] = [
-            parties[0].greet(self.selection.workload, &patterns)?,
-            parties[1].greet(self.selection.workload, &patterns)?,
+            contenders[0].greet(self.request.workload.name(), &patterns)?,
+            contenders[1].greet(self.request.workload.name(), &patterns)?,
         ];
         if let Some((_, Some(miss))) = greetings[0]
             .misses
@@ -80,15 +79,19 @@ impl Gate<'_> {
         {
             bail!("{miss}");
         }
-        let is_usual: bool =
-            self.selection.calls == [Product::usual_calls()] && self.selection.values.is_none();
-        if let Some((party, _)) =
-            parties.iter().zip(&greetings).find(|(_, greeting)| !is_usual && !greeting.knows_calls_and_values)
+        let is_usual: bool = self.choice.tasks.iter().all(|task| {
+            task.calls().is_none_or(|calls| calls as usize == Task::USUAL_CALLS)
+                && task.text("values").is_none()
+        });
+        if let Some((contender, _)) = contenders
+            .iter()
+            .zip(&greetings)
+            .find(|(_, greeting)| !is_usual && !greeting.knows_calls_and_values)
         {
-            bail!("the {} is from before --calls and --values, so leave them out", party.name);
+            bail!("the {} is from before --calls and --values, so leave them out", contender.name);
         }
         let mut cases: Vec<Case> = self.cases(&greetings)?;
-        self.decide(&mut parties, &mut cases)?;
+        self.decide(&mut contenders, &mut cases)?;
         if is_interrupted() {
             return Ok(None);
         }
@@ -103,13 +106,15 @@ impl Gate<'_> {
         notes.extend(never_run(&cases));
         let changes: Vec<Change> = cases.iter().flat_map(Case::changes).collect();
         let has_regressed: bool = changes.iter().any(|change| change.finding.status == Status::Regressed);
-        notes.extend((has_regressed && parties.iter().any(Party::has_one_layout)).then(|| ONE_LAYOUT.into()));
-        Ok(Some(Comparison::new(Method::Gate, self.policy, command, [base, head], notes, changes)))
+        notes.extend(
+            (has_regressed && contenders.iter().any(Contender::has_one_layout)).then(|| ONE_LAYOUT.into()),
+        );
+        Ok(Some(Comparison::new(Method::Gate, &self.policy, command, [base, head], notes, changes)))
     }
 
     fn cases(&self, greetings: &[Greeting; 2]) -> Result<Vec<Case>> {
-        let places: Vec<Place> = [Place::pools(self.selection, true), vec![Place::Gpu]].concat();
-        let settings: Vec<Setting> = workload::settings(self.selection, self.modes, &places)?;
+        let places: Vec<Place> = Place::all(&self.request.selection, true);
+        let settings: Vec<Setting> = self.request.settings(&self.choice.tasks, &places)?;
         let kernels: Vec<&(String, String)> =
             distinct(greetings.iter().rev().flat_map(|greeting| &greeting.kernels), |&kernel| kernel);
         let benchmark = |kernel: &&(String, String)| {
@@ -118,12 +123,11 @@ impl Gate<'_> {
                 greetings.each_ref().map(|greeting| greeting.kernels.contains(kernel)),
             )
         };
-        let part: String = self.selection.loading()?.label();
         let mut cases: Vec<Case> = Vec::new();
         for (source, name) in &self.sources {
             cases.extend(settings.iter().map(|setting| Case {
                 source: source.clone(),
-                group: group_name(name, &(setting.label() + &part)),
+                group: group_name(name, &(setting.label() + &self.choice.part.label)),
                 setting: setting.clone(),
                 shapes: [None, None],
                 benchmarks:
@@ -134,12 +138,12 @@ impl Gate<'_> {
     }
 
     /// Runs pairs of processes until no benchmark is open, or the looks or the budget are spent.
-    fn decide(&self, parties: &mut [Party; 2], cases: &mut [Case]) -> Result<()> {
+    fn decide(&self, contenders: &mut [Contender; 2], cases: &mut [Case]) -> Result<()> {
         let (start, mut rule): (Instant, Rule) = (Instant::now(), Rule::new(self.policy.threshold));
         for pairs in 1..=LOOKS[LOOKS.len() - 1] {
-            parties.iter_mut().for_each(Party::take_next_layout);
+            contenders.iter_mut().for_each(Contender::take_next_layout);
             let sides: [usize; 2] = [pairs % 2, 1 - pairs % 2];
-            Pair { parties, sides, loading: self.selection.loading()?, time_limit: self.time_limit }
+            Pair { contenders, sides, loading: &self.choice.part.recipe, time_limit: self.time_limit }
                 .measure(cases)?;
             let is_spent: bool = pairs >= LEAST && start.elapsed() >= self.budget;
             let is_look: bool = LOOKS.contains(&pairs) || is_spent;
@@ -178,13 +182,13 @@ impl Gate<'_> {
 fn never_run(cases: &[Case]) -> Vec<String> {
     let by_kernel = grouped(cases.iter().flat_map(|case| &case.benchmarks), |benchmark| &benchmark.kernel);
     let idle = by_kernel.iter().filter_map(|benchmarks| {
-        let mut entries = benchmarks.iter().flat_map(|benchmark| benchmark.entries.iter().rev());
-        let has_run: bool = entries.clone().any(|entry| match entry {
-            Entry::Rejected(rejection) => rejection.is_fault(),
-            _ => entry.times().is_some(),
+        let mut states = benchmarks.iter().flat_map(|benchmark| benchmark.states.iter().rev());
+        let has_run: bool = states.clone().any(|state| match state {
+            SideState::Rejected(rejection) => rejection.is_fault(),
+            _ => state.times().is_some(),
         });
-        let reason = entries
-            .find_map(|entry| if let Entry::Rejected(why) = entry { Some(why.reason()) } else { None });
+        let reason = states
+            .find_map(|state| if let SideState::Rejected(why) = state { Some(why.reason()) } else { None });
         reason.filter(|_| !has_run).map(|reason| (benchmarks[0].kernel.as_str(), reason))
     });
     let note = |alike: Vec<(&str, &str)>| {

@@ -4,25 +4,25 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use serde_json::Value;
+use spmv_report::estimate::{log_ratios, median};
+use spmv_report::records::Rejection;
 
-use super::benchmark::{Benchmark, Case, Entry};
-use super::party::Party;
+use super::benchmark::{Benchmark, Case, SideState};
+use super::contender::Contender;
 use super::protocol::{Opened, Opening, Order};
 use crate::process::{Death, is_interrupted};
-use crate::results::Rejection;
 use crate::source::say_once;
-use crate::statistics::{log_ratios, median};
-use crate::workload::Loading;
 
 /// The turns that each side takes on a benchmark, and their length.
 const TURNS: (usize, Duration) = (5, Duration::from_millis(1));
 
 pub(super) struct Pair<'a> {
     /// The base and the head.
-    pub(super) parties: &'a mut [Party; 2],
+    pub(super) contenders: &'a mut [Contender; 2],
     /// The order of the two sides, wherever one must come first.
     pub(super) sides: [usize; 2],
-    pub(super) loading: Loading,
+    pub(super) loading: &'a Value,
     pub(super) time_limit: Duration,
 }
 
@@ -40,10 +40,10 @@ impl Pair<'_> {
                     break;
                 }
                 // Each loss rejects a kernel, so this ends.
-                let Ok(lineups) = self.open(case, &waiting)? else { continue };
+                let Ok(entered) = self.open(case, &waiting)? else { continue };
                 while let Some(&number) = waiting.first() {
                     let places: [Option<usize>; 2] =
-                        lineups.each_ref().map(|lineup| lineup.iter().position(|&entered| entered == number));
+                        entered.each_ref().map(|numbers| numbers.iter().position(|&other| other == number));
                     if self.observe(&mut case.benchmarks[number], places)?.is_err() {
                         break;
                     }
@@ -51,34 +51,34 @@ impl Pair<'_> {
                 }
             }
         }
-        self.parties.iter_mut().for_each(Party::dismiss);
+        self.contenders.iter_mut().for_each(Contender::dismiss);
         Ok(())
     }
 
     /// Has both sides prepare and verify their `waiting` benchmarks, and returns which those are.
     fn open(&mut self, case: &mut Case, waiting: &[usize]) -> Result<Result<[Vec<usize>; 2], Lost>> {
-        let lineups: [Vec<usize>; 2] = [0, 1].map(|side| {
+        let entered: [Vec<usize>; 2] = [0, 1].map(|side| {
             waiting
                 .iter()
                 .copied()
-                .filter(|&number| case.benchmarks[number].entries[side].times().is_some())
+                .filter(|&number| case.benchmarks[number].states[side].times().is_some())
                 .collect()
         });
-        let sides = self.sides.into_iter().filter(|&side| !lineups[side].is_empty());
+        let sides = self.sides.into_iter().filter(|&side| !entered[side].is_empty());
         for side in sides.clone() {
-            let lineup = lineups[side].iter().map(|&number| &case.benchmarks[number]);
-            self.parties[side].tell(&Order::Open(Box::new(Opening {
+            let numbers = entered[side].iter().map(|&number| &case.benchmarks[number]);
+            self.contenders[side].tell(&Order::Open(Box::new(Opening {
                 matrix: case.source.text().to_owned(),
-                loading: self.loading,
+                loading: self.loading.clone(),
                 setting: case.setting.clone(),
-                kernels: lineup.clone().map(|benchmark| benchmark.kernel.clone()).collect(),
-                were_verified: lineup.clone().all(|benchmark| benchmark.entries[side].times() != Some(&[])),
+                kernels: numbers.clone().map(|benchmark| benchmark.kernel.clone()).collect(),
+                were_verified: numbers.clone().all(|benchmark| benchmark.states[side].times() != Some(&[])),
             })))?;
         }
         let (mut outcome, mut unloadable): (Result<(), Lost>, Vec<String>) = (Ok(()), Vec::new());
         for side in sides.clone() {
-            let lineup: &[usize] = &lineups[side];
-            let rejections: Vec<Option<Rejection>> = match self.parties[side].hear(self.time_limit) {
+            let numbers: &[usize] = &entered[side];
+            let rejections: Vec<Option<Rejection>> = match self.contenders[side].hear(self.time_limit) {
                 Ok(Ok(Opened { shape, rejections, reading })) => {
                     reading.as_deref().into_iter().for_each(say_once);
                     let is_same: bool = *case.shapes[side].get_or_insert(shape.clone()) == shape;
@@ -87,22 +87,22 @@ impl Pair<'_> {
                 }
                 Ok(Err(cause)) => {
                     unloadable.push(cause);
-                    vec![unloadable.last().cloned().map(Rejection::Failed); lineup.len()]
+                    vec![unloadable.last().cloned().map(Rejection::Failed); numbers.len()]
                 }
                 Err(Death { kernel, cause }) => {
                     outcome = Err(Lost);
                     let is_blamed =
                         |&number: &usize| kernel.as_ref() == Some(&case.benchmarks[number].kernel);
-                    let blames_all: bool = !lineup.iter().any(is_blamed);
+                    let blames_all: bool = !numbers.iter().any(is_blamed);
                     let rejection = |number: &usize| {
                         (blames_all || is_blamed(number)).then(|| Rejection::Failed(cause.clone()))
                     };
-                    lineup.iter().map(rejection).collect()
+                    numbers.iter().map(rejection).collect()
                 }
             };
-            for (&number, rejection) in lineup.iter().zip(rejections) {
+            for (&number, rejection) in numbers.iter().zip(rejections) {
                 if let Some(rejection) = rejection {
-                    case.benchmarks[number].entries[side] = Entry::Rejected(rejection);
+                    case.benchmarks[number].states[side] = SideState::Rejected(rejection);
                 }
             }
         }
@@ -110,7 +110,7 @@ impl Pair<'_> {
         if let [cause, _] = &unloadable[..] {
             bail!("{cause}");
         }
-        Ok(outcome.map(|()| lineups))
+        Ok(outcome.map(|()| entered))
     }
 
     /// `places` has the benchmark's position in each side's open case.
@@ -119,15 +119,15 @@ impl Pair<'_> {
         let mut times: [Vec<f64>; 2] = Default::default();
         // As in ABBA: each side leads in turn.
         for side in (0..2 * turns).map(|step| self.sides[step.div_ceil(2) % 2]) {
-            let (Some(kernel), Entry::Running(_)) = (places[side], &benchmark.entries[side]) else {
+            let (Some(kernel), SideState::Running(_)) = (places[side], &benchmark.states[side]) else {
                 continue;
             };
-            self.parties[side].tell(&Order::Turn { kernel, microseconds: length.as_micros() as u64 })?;
-            match self.parties[side].hear(self.time_limit) {
+            self.contenders[side].tell(&Order::Turn { kernel, microseconds: length.as_micros() as u64 })?;
+            match self.contenders[side].hear(self.time_limit) {
                 Ok(Ok(time)) => times[side].push(time),
-                Ok(Err(cause)) => benchmark.entries[side] = Entry::Rejected(Rejection::Failed(cause)),
+                Ok(Err(cause)) => benchmark.states[side] = SideState::Rejected(Rejection::Failed(cause)),
                 Err(Death { cause, .. }) => {
-                    benchmark.entries[side] = Entry::Rejected(Rejection::Failed(cause));
+                    benchmark.states[side] = SideState::Rejected(Rejection::Failed(cause));
                     return Ok(Err(Lost));
                 }
             }
@@ -135,8 +135,8 @@ impl Pair<'_> {
         if benchmark.is_paired() {
             benchmark.logs.push(median(log_ratios(&times[0], &times[1])));
         }
-        for (entry, times) in benchmark.entries.iter_mut().zip(times) {
-            if let Entry::Running(so_far) = entry {
+        for (state, times) in benchmark.states.iter_mut().zip(times) {
+            if let SideState::Running(so_far) = state {
                 so_far.push(median(times));
             }
         }

@@ -2,10 +2,8 @@
 //! fields may be added with a default, and nothing may change its meaning.
 
 use serde::{Deserialize, Serialize};
-
-use crate::machine::Machine;
-use crate::results::{Rejection, Setting, Shape, Workload};
-use crate::workload::Loading;
+use serde_json::Value;
+use spmv_report::records::{Machine, Rejection, Setting, Shape};
 
 /// The hidden subcommand that takes orders.
 pub(crate) const SUBCOMMAND: &str = "gate-side";
@@ -13,7 +11,7 @@ pub(crate) const SUBCOMMAND: &str = "gate-side";
 #[derive(Serialize, Deserialize)]
 pub(super) enum Order {
     /// Asks which kernels these ids and globs name.
-    Greet { workload: Workload, patterns: Vec<String> },
+    Greet { workload: String, patterns: Vec<String> },
     /// In place of the case that is open.
     Open(Box<Opening>),
     /// Asks for one turn of the open case's kernel at this position.
@@ -24,7 +22,8 @@ pub(super) enum Order {
 pub(super) struct Opening {
     /// As on the command line.
     pub(super) matrix: String,
-    pub(super) loading: Loading,
+    /// The workload's [recipe](crate::workload::Part::recipe).
+    pub(super) loading: Value,
     pub(super) setting: Setting,
     pub(super) kernels: Vec<String>,
     /// Whether an earlier process of this build has put them through the full trials.

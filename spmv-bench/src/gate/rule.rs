@@ -1,7 +1,7 @@
 //! The decision rule. A pair of processes gives one ratio; a benchmark gets more pairs until it is decided.
 
-use crate::comparison::Status;
-use crate::statistics::{Estimate, can_tell};
+use spmv_report::comparison::Status;
+use spmv_report::estimate::{Estimate, can_tell};
 
 /// The numbers of pairs after which the benchmarks are judged.
 pub(super) const LOOKS: [usize; 6] = [6, 12, 24, 48, 96, 192];

@@ -13,8 +13,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{MARKER, Message};
-use crate::results::Rejection;
-use crate::workload::Witness;
 
 /// Steps of one kernel are reported no more often than this, because the supervisor takes a core to listen.
 const HEARTBEAT: Duration = Duration::from_millis(500);
@@ -58,27 +56,27 @@ fn send(message: &Message<impl Serialize>) {
     }
 }
 
-fn die(cause: &str) -> ! {
+/// Ends the process, which can do no more work.
+pub(crate) fn die(cause: &str) -> ! {
     send(&Message::<()>::Dying(cause.to_owned()));
     process::exit(1)
 }
 
-/// Tells the supervisor which kernel is at work.
-pub(crate) struct Pulse {
+/// Tells the supervisor which kernel is at work, so that a crash or a hang falls on that kernel alone.
+pub(crate) struct StepReporter {
     barred: BTreeMap<String, String>,
     /// The kernel that was last reported, and when.
     last: RefCell<(Option<String>, Instant)>,
 }
 
-impl Pulse {
+impl StepReporter {
     /// `barred` has the kernels that ended earlier attempts, and how.
     pub(crate) fn new(barred: BTreeMap<String, String>) -> Self {
         Self { barred, last: RefCell::new((None, Instant::now())) }
     }
-}
 
-impl Witness for Pulse {
-    fn attend(&self, kernel: Option<&str>) {
+    /// Notes that a step is about to start, of one kernel or of none.
+    pub(crate) fn attend(&self, kernel: Option<&str>) {
         let mut last = self.last.borrow_mut();
         if last.0.as_deref() != kernel || last.1.elapsed() > HEARTBEAT {
             *last = (kernel.map(str::to_owned), Instant::now());
@@ -86,11 +84,8 @@ impl Witness for Pulse {
         }
     }
 
-    fn bar(&self, kernel: &str) -> Option<Rejection> {
-        self.barred.get(kernel).cloned().map(Rejection::Failed)
-    }
-
-    fn give_up(&self, cause: &str) -> ! {
-        die(cause)
+    /// How this kernel ended an earlier attempt at the case, if it did.
+    pub(crate) fn earlier_end(&self, kernel: &str) -> Option<&str> {
+        self.barred.get(kernel).map(String::as_str)
     }
 }

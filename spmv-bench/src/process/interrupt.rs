@@ -3,7 +3,8 @@
 use std::process::{self, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::exit::INTERRUPTED;
+/// The exit status that shells give for SIGINT.
+pub(crate) const INTERRUPTED: u8 = 130;
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 

@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-pub(crate) use interrupt::{catch_interrupts, is_interrupted};
+pub(crate) use interrupt::{INTERRUPTED, catch_interrupts, is_interrupted};
 pub(crate) use quiet::quietly;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

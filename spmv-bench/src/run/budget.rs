@@ -2,12 +2,12 @@
 
 use bytesize::ByteSize;
 use spmv_core::Extent;
+use spmv_report::records::{Rejection, Shape, Size};
+use spmv_report::units;
 
 use super::{Job, Run};
 use crate::device::{Cpu, Device};
-use crate::memory::free_memory;
-use crate::report::units;
-use crate::results::{Rejection, Shape, Size};
+use crate::memory::{bytes_to_load, free_memory};
 use crate::workload::Case;
 
 /// The executable, its libraries, and criterion's analysis.
@@ -20,16 +20,11 @@ pub(super) struct Budget {
     is_given: bool,
 }
 
-/// The peak while a matrix is assembled: its triplets, and the CSR or what sorts its longest row.
-pub(crate) fn bytes_to_load(extent: Extent) -> f64 {
-    32.0 * extent.entries + 8.0 * extent.rows
-}
-
 impl Budget {
     pub(super) fn new(run: &Run<'_>, given: Option<ByteSize>) -> Self {
-        let ballast: usize = run.devices.iter().filter_map(Device::as_cpu).map(Cpu::ballast_bytes).sum();
+        let to_flush: usize = run.devices.iter().filter_map(Device::as_cpu).map(Cpu::flush_bytes).sum();
         let bytes: f64 = given.map_or_else(|| free_memory() as f64, |given| given.as_u64() as f64);
-        Self { bytes, fixed: PROCESS_BYTES + ballast as f64, is_given: given.is_some() }
+        Self { bytes, fixed: PROCESS_BYTES + to_flush as f64, is_given: given.is_some() }
     }
 
     /// Refuses a matrix that cannot be loaded, or on which no case fits. `peak` is its greatest size on the way.

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use spmv_report::text::plain;
 
 use crate::process::Listener;
-use crate::report::plain;
 
 const BAR_STEPS: f64 = 1000.0;
 /// Until this many seconds of work are done, the estimates count for more than the pace seen so far.

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use spmv_report::records::{Cases, Machine, Portrait, Shape};
 
-use crate::machine::Machine;
-use crate::results::{Cases, Portrait, Shape};
+use crate::runner::Heading;
 use crate::source::{Oversize, Source};
-use crate::workload::Heading;
 
 /// Set in the worker's environment.
 pub(super) const AS_WORKER: &str = "SPMV_AS_WORKER";
@@ -24,6 +23,8 @@ pub(super) enum Order {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Assignment {
     pub(super) heading: Heading,
+    /// The label of its setting.
+    pub(super) setting: String,
     pub(super) kernels: Vec<String>,
     /// The kernels that ended earlier attempts, and how.
     pub(super) barred: BTreeMap<String, String>,

@@ -8,12 +8,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, process};
 
 use anyhow::{Context, Result, bail};
+use spmv_report::records::{Identity, Machine, Results, RunRecord, Setting};
+use spmv_report::store::Folder;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{Front, Job, Run};
-use crate::machine::Machine;
 use crate::options::Timing;
-use crate::results::{self, Folder, Identity, Results, RunRecord};
+use crate::workloads::read_results;
 
 /// A hash of this executable.
 pub(super) fn build() -> Result<String> {
@@ -36,12 +37,12 @@ pub(super) fn describe(
     front: &Front,
     build: &str,
 ) -> Result<RunRecord> {
-    let settings: Vec<String> = run.cases(timing.modes)?.iter().map(|case| case.setting().label()).collect();
+    let settings: Vec<String> = run.settings.iter().map(Setting::label).collect();
     let kernels: Vec<String> = run.kernels.iter().map(|kernel| kernel.info().id()).collect();
     let flags: [(&str, String); 8] = [
         ("the cases", settings.join(" ")),
         ("--kernels", kernels.join(",")),
-        ("--rows, --edges or --seed", format!("{:?}", run.selection.loading()?)),
+        ("--rows, --edges or --seed", run.part.recipe.to_string()),
         ("--rounds", timing.modes.rounds.to_string()),
         ("--rounds-only", timing.rounds_only.to_string()),
         ("--sweep", timing.modes.sweep.to_string()),
@@ -58,7 +59,7 @@ pub(super) fn describe(
         id: format!("{:016x}", xxh3_64(format!("{now:?} {} {}", process::id(), front.command).as_bytes())),
         started: humantime::format_rfc3339_seconds(now).to_string(),
         command: front.command.clone(),
-        shard: run.selection.shard,
+        shard: run.request.selection.shard,
         planned_cases: jobs.iter().map(|job| job.cases.len()).sum(),
         identity: Identity {
             build: build.to_owned(),
@@ -77,7 +78,7 @@ fn stamp(file: &Path) -> Result<String> {
 
 /// The folder's results, whose last run is the one that `now` goes on with.
 pub(super) fn resume(folder: &Folder, now: RunRecord, machine: Machine) -> Result<Results> {
-    let mut results: Results = results::read(folder.path())?;
+    let mut results: Results = read_results(folder.path())?;
     for stored in &results.runs {
         let shard: Option<String> = (stored.shard != now.shard).then(|| "its flags differ in --shard".into());
         if let Some(change) = shard.or_else(|| stored.identity.change(&now.identity)) {

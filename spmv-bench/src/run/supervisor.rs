@@ -5,28 +5,30 @@ use std::io::Write;
 
 use anyhow::Result;
 use spmv_core::Extent;
+use spmv_report::records::{Cases, KernelRecord, Portrait, Rejection, Results, RunRecord, Shape};
+use spmv_report::render;
+use spmv_report::store::{Folder, Journal, Purpose, criterion_pages};
 
 use super::budget::{Budget, extent_of};
-use super::crew::Crew;
 use super::progress::Progress;
 use super::protocol::Assignment;
 use super::tally::Tally;
+use super::workers::Workers;
 use super::{Front, Job, Run, start};
 use crate::exit::{Commentary, Exit};
+use crate::kernel::Kernel;
 use crate::options::Timing;
 use crate::process::{catch_interrupts, is_interrupted};
-use crate::results::{
-    Cases, Entrant, Folder, Journal, Portrait, Purpose, Rejection, Results, RunRecord, Shape,
-};
-use crate::workload::{Case, Heading};
-use crate::{criterion_pages, report};
+use crate::runner::Heading;
+use crate::workload::Case;
+use crate::workloads::interpret;
 
 struct Supervisor<'a> {
     run_id: String,
     timing: &'a Timing,
     folder: &'a Folder,
     journal: Journal<'a>,
-    crew: Crew,
+    workers: Workers,
     budget: Budget,
     progress: Progress,
 }
@@ -34,21 +36,19 @@ struct Supervisor<'a> {
 /// Times `jobs`, prints a table for each case, and leaves the results and their report in the front's folder.
 pub(crate) fn bench(run: &Run<'_>, mut jobs: Vec<Job<'_>>, timing: &Timing, front: &Front) -> Result<Exit> {
     if let Some(reference) = &timing.reference {
-        reference.require_among(
-            &run.kernels.iter().map(|kernel| kernel.info().into()).collect::<Vec<Entrant>>(),
-        )?;
+        reference.require_among(&run.kernels.iter().map(Kernel::record).collect::<Vec<KernelRecord>>())?;
     }
     // A filter that selects nothing must not cost the last run's report. An empty shard is still to be merged.
-    if jobs.is_empty() && run.selection.shard.is_none() {
+    if jobs.is_empty() && run.request.selection.shard.is_none() {
         return Ok(Tally::default().conclude());
     }
     let progress: Progress = Progress::new(front.criterion_arguments.is_some());
-    let (crew, machine) = Crew::start(timing.time_limit, &progress)?;
+    let (workers, machine) = Workers::start(timing.time_limit, &progress)?;
     catch_interrupts();
-    let record: RunRecord = start::describe(run, &jobs, timing, front, &crew.build)?;
+    let record: RunRecord = start::describe(run, &jobs, timing, front, &workers.build)?;
     let (planned, folder): (usize, Folder) =
         (record.planned_cases, Folder::claim(&front.folder, Purpose::Run)?);
-    report::print_machine(&mut Commentary, &machine)?;
+    render::print_machine(&mut Commentary, &machine)?;
 
     let is_resumed: bool = timing.resume && folder.has_results();
     let results: Results = if is_resumed {
@@ -60,18 +60,21 @@ pub(crate) fn bench(run: &Run<'_>, mut jobs: Vec<Job<'_>>, timing: &Timing, fron
         results
     };
     drop_finished(&mut jobs, &results);
-    report::remove(&folder)?;
+    render::remove(&folder)?;
     let run_id: String = results.runs.last().expect("this run is among them").id.clone();
-    let journal: Journal<'_> =
-        if is_resumed { Journal::resume(&folder, results)? } else { Journal::replace(&folder, results)? };
+    let journal: Journal<'_> = if is_resumed {
+        Journal::resume(&folder, results)?
+    } else {
+        Journal::replace(&folder, results, interpret)?
+    };
 
     let budget: Budget = Budget::new(run, timing.memory);
     let supervisor: Supervisor<'_> =
-        Supervisor { run_id, timing, folder: &folder, journal, crew, budget, progress };
+        Supervisor { run_id, timing, folder: &folder, journal, workers, budget, progress };
     let results: Results = supervisor.work(&jobs, planned)?;
 
     front.criterion.iter().for_each(|criterion| criterion.finish());
-    report::publish(&folder, &results, timing.reference.as_ref())?;
+    render::publish(&mut Commentary, &folder, &results, timing.reference.as_ref())?;
     if is_interrupted() {
         say!("Interrupted. The same command with --resume (or SPMV_RESUME=1) goes on from here.");
         return Ok(Exit::Interrupted);
@@ -117,7 +120,7 @@ impl Supervisor<'_> {
     fn do_job(&mut self, job: &Job<'_>, extents: (Extent, Extent)) -> Result<()> {
         self.progress.begin(&format!("loading {}", job.source.text()));
         let loaded: Result<(Shape, Option<Portrait>), Rejection> =
-            self.crew.load_within(job, extents, &self.budget, &self.progress)?;
+            self.workers.load_within(job, extents, &self.budget, &self.progress)?;
         match &loaded {
             Err(Rejection::Skipped(reason)) => {
                 self.progress.say(&format!("error: {}: {reason}", job.source.text()))
@@ -129,8 +132,7 @@ impl Supervisor<'_> {
         }
         for (group, case) in job.cases.iter().take_while(|_| !is_interrupted()) {
             let input = job.source.input(loaded.as_ref().ok().map(|(shape, _)| shape.clone()));
-            let heading: Heading =
-                Heading { run: self.run_id.clone(), group: group.clone(), input, setting: case.setting() };
+            let heading: Heading = Heading { run: self.run_id.clone(), group: group.clone(), input };
             let finished: Cases = match &loaded {
                 Err(rejection) => heading.reject(case, rejection),
                 Ok((shape, portrait)) => {
@@ -145,7 +147,7 @@ impl Supervisor<'_> {
                 }
             };
             let table: String = if loaded.is_ok() {
-                report::case_text(&finished, self.timing.reference.as_ref())
+                render::case_text(&finished, self.timing.reference.as_ref())
             } else {
                 String::new()
             };
@@ -167,14 +169,18 @@ impl Supervisor<'_> {
         if let Err(rejection) = self.budget.admit_case(case, extent_of(shape)) {
             return Ok(Err(rejection));
         }
-        self.progress.begin(&format!("{} {}", job.source.short_name(), heading.setting.label()));
+        self.progress.begin(&format!("{} {}", job.source.short_name(), case.setting().label()));
         let kernels: Vec<String> = case.kernels.iter().map(|kernel| kernel.info().id()).collect();
-        let assignment: Assignment =
-            Assignment { heading: heading.clone(), kernels, barred: Default::default() };
+        let assignment: Assignment = Assignment {
+            heading: heading.clone(),
+            setting: case.setting().label(),
+            kernels,
+            barred: Default::default(),
+        };
         let begin = || match self.timing.rounds_only {
             true => Ok(()),
             false => criterion_pages::begin_case(self.folder, &heading.group, &shape.fingerprint),
         };
-        self.crew.measure(&job.source, assignment, begin, &self.progress)
+        self.workers.measure(&job.source, assignment, begin, &self.progress)
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use spmv_report::records::{Cases, Rejection};
+
 use crate::exit::Exit;
-use crate::results::{Cases, Rejection};
 
 #[derive(Default)]
 pub(super) struct Tally {

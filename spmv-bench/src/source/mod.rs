@@ -19,11 +19,11 @@ use serde::{Deserialize, Serialize};
 use spmv_core::graph::Stream;
 use spmv_core::io::{self, DenseFile, Reader, Reading};
 use spmv_core::{Csr, CsrView, Extent, generate};
+use spmv_report::records::{Input, Shape};
+use spmv_report::store::criterion_pages;
+use spmv_report::text::plain;
 use tempfile::TempDir;
 use xxhash_rust::xxh3::Xxh3;
-
-use crate::report::plain;
-use crate::results::{Input, Shape};
 
 /// A matrix that has been named but not yet loaded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,9 +59,9 @@ impl Source {
         Ok(Self::new(text.to_owned(), Origin::parse(text, cache, 0)?))
     }
 
-    /// The input of the particles workload, which is only a name.
-    pub(crate) fn slab(name: impl ToString) -> Self {
-        Self::new(name.to_string(), Origin::Slab(name.to_string()))
+    /// An input that is no matrix, and that its workload makes from the name alone.
+    pub(crate) fn named(name: impl ToString) -> Self {
+        Self::new(name.to_string(), Origin::Name(name.to_string()))
     }
 
     /// The matrices that `text` names: one, or a folder's in the order of their names.
@@ -90,6 +90,13 @@ impl Source {
             (self.spool, *self.origin.root_mut()) = (Some(folder.into()), Origin::File(path.into()));
         }
         Ok(())
+    }
+
+    /// For each of `sources`, its name in benchmark ids.
+    pub(crate) fn benchmark_names(sources: &[Self]) -> Vec<String> {
+        let inputs: Vec<(&str, String)> =
+            sources.iter().map(|source| (source.text(), source.short_name())).collect();
+        criterion_pages::matrix_names(&inputs)
     }
 
     /// The text that names it.

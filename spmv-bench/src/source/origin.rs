@@ -33,7 +33,7 @@ pub(super) enum Origin {
     Repeat(usize, Box<Origin>),
     Hollow(NonZeroUsize, Box<Origin>),
     /// The name of what is no matrix.
-    Slab(String),
+    Name(String),
 }
 
 pub(super) struct Loaded {
@@ -108,7 +108,7 @@ impl Origin {
                 io::read_sparse_from(SAMPLES[sample].name, SAMPLES[sample].text.as_bytes())
                     .map(|file| Loaded { reading: None, ..from_file(file) })
             }
-            Self::Slab(name) => Err(spmv_core::Error::InvalidArgument(format!("{name} is not a matrix"))),
+            Self::Name(name) => Err(spmv_core::Error::InvalidArgument(format!("{name} is not a matrix"))),
             Self::Generator(text) => {
                 Ok(Loaded { matrix: text.parse::<Generator>()?.generate()?, has_values: true, reading: None })
             }
@@ -213,7 +213,7 @@ impl Origin {
             }
             Self::Stdin => "stdin".to_owned(),
             &Self::Sample(sample) => SAMPLES[sample].name.to_owned(),
-            Self::Generator(text) | Self::Slab(text) => text.clone(),
+            Self::Generator(text) | Self::Name(text) => text.clone(),
             Self::FromOne(list) => format!("from1:{}", list.short_name()),
             Self::Triplets(list) => format!("triplets:{}", list.short_name()),
             Self::PlusTranspose(inner) => format!("sym:{}", inner.short_name()),

@@ -9,9 +9,8 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use spmv_core::Error;
 use spmv_core::io::{MatrixFile, Reader, Reading};
+use spmv_report::text::plain;
 use tempfile::TempDir;
-
-use crate::report::plain;
 
 const STDIN: &str = "standard input";
 /// A load that is over sooner shows nothing.

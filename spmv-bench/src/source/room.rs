@@ -4,9 +4,9 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 use spmv_core::{Error, Extent, MAX_SIZE};
+use spmv_report::units;
 
 use crate::memory::free_memory;
-use crate::report::units;
 
 /// The most rows, the most columns and the most entries that would fit, each without the others.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

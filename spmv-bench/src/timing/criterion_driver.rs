@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use criterion::{BenchmarkFilter, Criterion, PlottingBackend, SamplingMode, Throughput};
 use spmv_core::Result;
+use spmv_report::store::criterion_pages;
 
-use super::{Contestants, per_call};
-use crate::criterion_pages;
+use super::{Timer, per_call};
 
 /// The fewest that criterion takes. With `--quick` it only doubles its calls, and so has none.
 const SAMPLES: usize = 10;
@@ -38,23 +38,23 @@ impl CriterionDriver {
         }
     }
 
-    /// For each (contestant, kernel id), the time of one call in each of criterion's samples.
+    /// For each kernel, the time of one call in each of criterion's samples.
     pub(crate) fn sample(
         &mut self,
         group_name: &str,
         bytes: u64,
-        contestants: &mut dyn Contestants,
-        entrants: &[(usize, String)],
+        timers: &mut [&mut dyn Timer],
+        ids: &[String],
     ) -> Vec<Result<Vec<f64>>> {
         let mut group = self.criterion.benchmark_group(group_name);
         // Left to itself, criterion would pick a different estimator for fast and slow kernels.
         group.sampling_mode(SamplingMode::Flat).throughput(Throughput::BytesDecimal(bytes));
-        let sample_one = |(entrant, id): &(usize, String)| {
+        let sample_one = |(timer, id): (&mut &mut dyn Timer, &String)| {
             // Any wait for the device must be over before criterion plans by the wall clock.
-            contestants.time(*entrant, 0)?;
+            timer.time(0)?;
             let mut batches: Result<Vec<(u64, Duration)>> = Ok(Vec::new());
             group.bench_function(id, |bencher| {
-                bencher.iter_custom(|calls| time_batch(contestants, *entrant, calls, &mut batches));
+                bencher.iter_custom(|calls| time_batch(*timer, calls, &mut batches));
             });
             // The warm-up doubles its calls, and then every sample has the same number.
             let batches = batches?;
@@ -62,7 +62,7 @@ impl CriterionDriver {
                 batches.chunk_by(|a, b| a.0 == b.0).next_back().filter(|last| last.len() >= SAMPLES);
             Ok(samples.unwrap_or_default().iter().map(|&(calls, time)| per_call(time, calls)).collect())
         };
-        entrants.iter().map(sample_one).collect()
+        timers.iter_mut().zip(ids).map(sample_one).collect()
     }
 
     /// Writes criterion's index.
@@ -71,14 +71,9 @@ impl CriterionDriver {
     }
 }
 
-fn time_batch(
-    contestants: &mut dyn Contestants,
-    entrant: usize,
-    calls: u64,
-    batches: &mut Result<Vec<(u64, Duration)>>,
-) -> Duration {
+fn time_batch(timer: &mut dyn Timer, calls: u64, batches: &mut Result<Vec<(u64, Duration)>>) -> Duration {
     if let Ok(recorded) = batches {
-        match contestants.time(entrant, calls) {
+        match timer.time(calls) {
             Ok(time) => {
                 recorded.push((calls, time));
                 return time;

@@ -9,15 +9,15 @@ mod waits;
 use std::time::{Duration, Instant};
 
 pub(crate) use criterion_driver::CriterionDriver;
-pub(crate) use rounds::{Disturbance, MOST_WAIT, PAUSE, Rounds, Turn, glance, interleave, order};
+pub(crate) use rounds::{Disturbance, Rounds, Turn, interleave, time_briefly};
 use spmv_core::Result;
 pub(crate) use steal::Steal;
-pub(crate) use waits::Waits;
+pub(crate) use waits::{PAUSE, Waits, undisturbed};
 
-/// The prepared kernels of one case.
-pub(crate) trait Contestants {
-    /// The time that `calls` calls of one of them take.
-    fn time(&mut self, contestant: usize, calls: u64) -> Result<Duration>;
+/// A prepared kernel, as far as timing goes.
+pub(crate) trait Timer {
+    /// The time that `calls` calls take. With none, it only waits for the device to be free.
+    fn time(&mut self, calls: u64) -> Result<Duration>;
 }
 
 /// The result of `work`, and its time by the host's clock.

@@ -3,8 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
-use std::{fs, process};
+use std::{fs, process, thread};
 
+/// An attempt is disturbed if a thread waits for its core for a greater share of it.
+const MOST_WAIT: f64 = 0.1;
+/// It gives a short burst of other work time to end.
+pub(crate) const PAUSE: Duration = Duration::from_millis(100);
 /// A shorter lap counts as this long, since merely waking a thread would be most of it.
 const SHORTEST_LAP: Duration = Duration::from_millis(10);
 
@@ -58,6 +62,23 @@ impl Waits {
         (longest_foreign_wait(&self.threads.iter().map(lap).collect::<Vec<Thread>>()) as f64 / elapsed)
             .min(1.0)
     }
+}
+
+/// What `work` gave in the first of its attempts in which every thread had its core, with a pause after any other. If
+/// there is none, that of the last, and how much of it a thread waited. `lap` is as [`Waits::lap`].
+pub(crate) fn undisturbed<V, E>(
+    (attempts, pause): (usize, Duration),
+    lap: &mut dyn FnMut() -> f64,
+    mut work: impl FnMut() -> Result<V, E>,
+) -> Result<(V, Option<f64>), E> {
+    lap();
+    let (value, waited): (V, Option<f64>) = (work()?, Some(lap()).filter(|&waited| waited > MOST_WAIT));
+    if waited.is_none() || attempts == 1 {
+        return Ok((value, waited));
+    }
+    drop(value);
+    thread::sleep(pause);
+    undisturbed((attempts - 1, pause), lap, work)
 }
 
 impl Thread {

@@ -1,0 +1,81 @@
+//! The product workload: SpMV and SpMM.
+
+mod flags;
+mod matrix;
+mod model;
+mod operands;
+mod rows;
+mod task;
+
+use anyhow::Result;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use flags::Flags;
+use matrix::{Loading, Matrix};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use spmv_core::Extent;
+use spmv_report::records::{Task, Vocabulary};
+use task::Axes;
+
+use crate::device::CPU;
+use crate::kernel::Kernel;
+use crate::options::{Modes, Selection};
+use crate::source::Source;
+use crate::workload::{Case, Choice, Demand, Input, Part, Workload};
+
+pub(super) struct Product;
+
+impl Workload for Product {
+    fn vocabulary(&self) -> &'static Vocabulary {
+        &task::VOCABULARY
+    }
+
+    fn summary(&self) -> &'static str {
+        "Sparse matrix products"
+    }
+
+    fn add_flags(&self, command: Command) -> Command {
+        Flags::augment_args(command)
+    }
+
+    fn kernels(&self) -> Vec<Kernel> {
+        let kernels = spmv_cpu::product::kernels().into_iter().map(|kernel| Kernel::new(CPU, kernel));
+        #[cfg(feature = "cuda")]
+        let kernels = kernels.chain(
+            spmv_gpu::product::kernels().into_iter().map(|kernel| Kernel::new(crate::device::GPU, kernel)),
+        );
+        kernels.collect()
+    }
+
+    fn missing_kernels(&self) -> Vec<(&'static str, &'static str)> {
+        [spmv_cpu::product::missing_kernels(), spmv_gpu::product::missing_kernels()].concat()
+    }
+
+    fn has_plans(&self) -> bool {
+        true
+    }
+
+    fn choose(&self, flags: &ArgMatches, selection: &Selection, modes: Modes) -> Result<Choice> {
+        let (flags, suite) = (Flags::from_arg_matches(flags)?, selection.suite()?);
+        let loading @ (Loading::Rows(rows) | Loading::Revalued(rows, _)) = flags.loading(suite);
+        let part: Part = Part { recipe: json!(loading), label: rows.label(), most_entries: None };
+        Ok(Choice { tasks: flags.tasks(suite, modes), part })
+    }
+
+    fn interpret(&self, task: &Task) -> Result<Task> {
+        Ok(task.parse::<Axes>()?.task())
+    }
+
+    /// With an alpha and a beta that no case has.
+    fn variants_to_check(&self, task: &Task) -> Vec<Task> {
+        task.parse().into_iter().map(|axes: Axes| Axes { alpha: -1.5, beta: 0.5, ..axes }.task()).collect()
+    }
+
+    fn demand(&self, case: &Case<'_>, extent: Extent) -> Demand {
+        model::demand(case, extent)
+    }
+
+    fn load(&self, source: &Source, recipe: &Value) -> Result<Box<dyn Input>> {
+        Ok(Box::new(Matrix::load(source, Loading::deserialize(recipe)?)?))
+    }
+}

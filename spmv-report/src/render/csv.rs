@@ -1,0 +1,92 @@
+//! `results.csv`: one row for each kernel on each case.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::overview::{Case, Overview};
+use crate::estimate::Estimate;
+use crate::keyed::distinct;
+use crate::records::{Amount, Fields, Record, fields_of};
+use crate::statistics::{Payback, Timed, break_even};
+
+/// The columns that every file has, in their released order. A workload's other axes and figures follow them.
+const COLUMNS: &str = "workload,suite,input,fingerprint,tiled,first_row,rows,cols,nnz,k,precision,device,threads,isa,\
+    x_layout,y_layout,transpose,alpha,beta,cache,batches,window,last_percent,particles,steps,phase,kernel,choice,family,\
+    rival,ranked,status,reason,median_ns,gflops,items_per_second,add_back,copy_ns,bandwidth_share,fits_in_cache,setup_ns,\
+    plan_bytes,refresh_ns,break_even_calls,reference,reference_kind,speedup,speedup_low,speedup_high,verdict,run,host,cpu,\
+    gpu,commit,calls,values,setup_low_ns,setup_high_ns,total_ns,total_reference,total_speedup,total_speedup_low,\
+    total_speedup_high,break_even_low,break_even_high";
+
+pub(super) fn write(out: &mut dyn Write, overview: &Overview<'_>) -> Result<()> {
+    let own = overview.cases().map(|(_, case)| &case.setting().task).flat_map(|task| {
+        task.axes
+            .keys()
+            .map(String::as_str)
+            .chain(task.vocabulary().figures.iter().map(|figure| figure.field))
+    });
+    let columns: Vec<&str> = distinct(COLUMNS.split(',').chain(own), |&column| column);
+    let mut writer: csv::Writer<&mut dyn Write> = csv::Writer::from_writer(out);
+    writer.write_record(&columns)?;
+    for (_, case) in overview.cases() {
+        for row in case.records.iter().map(|record| row(case, record)) {
+            writer.write_record(columns.iter().map(|&column| cell(row.get(column))))?;
+        }
+    }
+    Ok(writer.flush()?)
+}
+
+/// Text that a spreadsheet would take for a formula gets an apostrophe first, as does text that starts with one, so
+/// that the mark can always be taken off.
+fn cell(value: Option<&Value>) -> String {
+    let is_risky = |text: &str| {
+        text.starts_with(['\t', '\r', '\n', '\'']) || text.trim_start().starts_with(['=', '+', '-', '@'])
+    };
+    match value {
+        None | Some(Value::Null) => String::new(),
+        Some(Value::String(text)) if is_risky(text) => format!("'{text}"),
+        Some(Value::String(text)) => text.clone(),
+        Some(value) => value.to_string(),
+    }
+}
+
+/// The record's own fields, and what follows from them.
+fn row<'a>(case: &Case<'a>, record: &'a Record) -> Fields {
+    let mut row: Fields = fields_of(record);
+    let mut add = |more: Value| row.extend(fields_of(&more));
+    let machine = case.machine;
+    add(json!({"host": machine.host, "cpu": machine.cpu, "gpu": machine.gpu, "commit": machine.commit}));
+    let Some(measurement) = record.measurement() else { return row };
+    let timed: Timed<'a> = Timed { record, measurement };
+    add(match measurement.work.amount {
+        Amount::Flop(_) => json!({"gflops": measurement.rate()}),
+        amount => json!({"items_per_second": measurement.rate() * amount.unit().1}),
+    });
+    add(json!({
+        "reason": record.disturbance(),
+        "bandwidth_share": measurement.bandwidth_share(),
+        "fits_in_cache": measurement.fits_in_cache(),
+        "setup_low_ns": timed.setup().low,
+        "setup_high_ns": timed.setup().high,
+        "total_ns": timed.total(),
+    }));
+    let Some(standings) = &case.standings else { return row };
+    let Some((_, speed_up)) = standings.place_of(record) else { return row };
+    add(json!({
+        "reference": standings.reference.id(),
+        "reference_kind": standings.basis.words(),
+        "speedup": speed_up.value,
+        "speedup_low": speed_up.low,
+        "speedup_high": speed_up.high,
+        "verdict": if standings.reference.is(timed) { "reference" } else { speed_up.verdict().words() },
+    }));
+    if let Some((Estimate { value, low, high }, cheapest)) = standings.in_total(timed) {
+        add(json!({"total_reference": cheapest.id(), "total_speedup": value}));
+        add(json!({"total_speedup_low": low, "total_speedup_high": high}));
+    }
+    if let Some(Payback::After { calls, low, high }) = break_even(standings, timed) {
+        add(json!({"break_even_calls": calls, "break_even_low": low, "break_even_high": high}));
+    }
+    row
+}

@@ -1,0 +1,72 @@
+//! The README's picture: every case as a dot, and each mean as a bar, on a logarithmic axis.
+
+use anyhow::Result;
+use askama::Template;
+
+use super::{Section, by_rival, overviews, sections};
+use crate::records::{Results, Task};
+use crate::render::overview::Overview;
+use crate::units;
+
+/// The axis goes from 2 to the first of these powers to 2 to the second. A dot beyond it lies on its end.
+const POWERS: (i32, i32) = (-5, 3);
+/// Where a panel's axis starts, and the length of one doubling.
+const AXIS: (f64, f64) = (132.0, 36.0);
+
+#[derive(Template)]
+#[template(path = "figures.svg", escape = "html")]
+struct Picture {
+    calls: String,
+    rows: usize,
+    /// Each one's place and label.
+    ticks: Vec<(f64, String)>,
+    unity: f64,
+    panels: Vec<Panel>,
+}
+
+struct Panel {
+    title: String,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    label: String,
+    /// Per call and in total: the places of the cases, and that of their mean.
+    measures: [(Vec<f64>, Option<f64>); 2],
+}
+
+/// An SVG file with a panel for each rival of `runs`.
+pub fn picture(runs: &[(String, Results)]) -> Result<String> {
+    let overviews: Vec<Overview<'_>> = overviews(runs);
+    let sections: Vec<Section<'_>> = sections(&overviews)?;
+    let panel = |sections: Vec<&Section<'_>>| Panel {
+        title: format!("Over {}", sections[0].rival),
+        rows: sections.into_iter().map(row).collect(),
+    };
+    let panels: Vec<Panel> = by_rival(&sections).into_iter().map(panel).collect();
+    let tick = |power: i32| {
+        (place(2f64.powi(power)), format!("{}{}", if power < 0 { "1/" } else { "" }, 1 << power.abs()))
+    };
+    let picture: Picture = Picture {
+        calls: units::count(Task::USUAL_CALLS),
+        rows: panels.iter().map(|panel| panel.rows.len()).max().unwrap_or(0),
+        ticks: (POWERS.0..=POWERS.1).map(tick).collect(),
+        unity: place(1.0),
+        panels,
+    };
+    Ok(picture.render()? + "\n")
+}
+
+fn row(section: &Section<'_>) -> Row {
+    let measure = |measure: usize| {
+        let cases = section.cases.iter().filter_map(|case| Section::speed_ups(case)[measure]);
+        (cases.map(place).collect(), section.means()[measure].as_ref().map(|mean| place(mean.speed_up.value)))
+    };
+    Row { label: format!("{}, k = {}", section.job(), section.k), measures: [0, 1].map(measure) }
+}
+
+/// In whole pixels, so that every machine draws the same file.
+fn place(speed_up: f64) -> f64 {
+    (AXIS.0 + AXIS.1 * (speed_up.log2().clamp(POWERS.0.into(), POWERS.1.into()) - f64::from(POWERS.0)))
+        .round()
+}

@@ -1,0 +1,14 @@
+//! From the records of cases to standings, means and totals.
+
+mod mean;
+mod payback;
+mod reference;
+#[cfg(test)]
+mod simulation;
+mod standings;
+mod total;
+
+pub use mean::{Duel, geometric_mean};
+pub use payback::{Copies, Payback, break_even};
+pub use reference::Reference;
+pub use standings::{Basis, Standings, Timed};

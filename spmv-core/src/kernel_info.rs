@@ -17,7 +17,7 @@ pub enum VectorOrder {
 }
 
 /// A kernel's name and properties, with any parameters that its id has set.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct KernelInfo {
     name: &'static str,
     summary: &'static str,

@@ -8,13 +8,13 @@ use crate::{MAX_SIZE, RowStatistics};
 const MOST_SAMPLES: usize = 8;
 
 /// A whole number that an id can set, as `lanes` in `gpu-csr-vector:lanes=8`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parameter {
     name: &'static str,
     values: Values,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Values {
     Range(usize, usize),
     Choice(&'static [usize]),

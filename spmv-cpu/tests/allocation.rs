@@ -32,14 +32,20 @@ static ALLOCATOR: Counting = Counting;
 #[test]
 fn applying_a_plan_allocates_nothing_and_nor_does_a_second_refresh() {
     let matrix = plus_transpose("rmat:10".parse::<Generator>().unwrap().generate().unwrap().view()).unwrap();
-    let executor = Executor::pinned(std::thread::available_parallelism().unwrap().get().min(4)).unwrap();
+    let pinned = Executor::pinned(std::thread::available_parallelism().unwrap().get().min(4)).unwrap();
+    let by_columns = Problem::new(9).with_layouts(Layout::ColumnMajor, Layout::ColumnMajor);
+    let problems = [Problem::new(1), Problem::new(1).with_transpose(true), Problem::new(9), by_columns];
+    let default = Executor::default();
     for kernel in product::kernels().iter().filter(|kernel| !kernel.info().is_rival()) {
-        for (k, layout) in [(1, Layout::RowMajor), (9, Layout::RowMajor), (9, Layout::ColumnMajor)] {
-            let problem = Problem::new(k).with_layouts(layout, layout);
-            let mut plan = match kernel.prepare(&matrix, &problem, &executor) {
-                Err(Error::Unsupported(Unsupported::Columns(_) | Unsupported::Layout)) if k > 1 => continue,
+        for (problem, executor) in
+            problems.into_iter().flat_map(|problem| [(problem, &pinned), (problem, &default)])
+        {
+            let mut plan = match kernel.prepare(&matrix, &problem, executor) {
+                Err(Error::Unsupported(Unsupported::Columns(_) | Unsupported::Layout)) if problem.k() > 1 => {
+                    continue;
+                }
                 Err(Error::Unsupported(Unsupported::OnlyTranspose)) => {
-                    kernel.prepare(&matrix, &problem.with_transpose(true), &executor).unwrap()
+                    kernel.prepare(&matrix, &problem.with_transpose(true), executor).unwrap()
                 }
                 plan => plan.unwrap(),
             };

@@ -107,7 +107,11 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
         let Turn { prepared, .. } = &*self.parts.get().0.turn();
         let facts = prepared.facts();
         self.uncharged = facts.charged.map_or(Duration::ZERO, |own| elapsed.saturating_sub(own));
-        self.info.clone_from(facts.choice.unwrap_or(prepared.kernel.info()));
+        let info: &KernelInfo = facts.choice.unwrap_or(prepared.kernel.info());
+        // A clone allocates, and new values must not.
+        if self.info != *info {
+            self.info = info.clone();
+        }
     }
 
     /// Computes `Y = op(A) X`, without reading Y. See [`apply`](Self::apply) for the operands.

@@ -7,6 +7,9 @@ use spmv_core::Scalar;
 
 use super::Vector;
 
+/// The bytes of the narrowest store past the cache. An allocator aligns a large `Vec` to these, and no further.
+pub(crate) const PIECE: usize = 16;
+
 /// A column's number: `u16`, or `u32` below 2^31.
 pub(crate) trait Index: Copy + Into<u32> {}
 impl Index for u16 {}
@@ -156,6 +159,24 @@ impl<V: Selecting> Eight<V> {
         for index in 0..8 / V::LANES {
             self.0[index].stream(to.add(index * V::LANES));
         }
+    }
+
+    /// The same in pieces, for a `to` that is aligned only to those. The processor joins them into cache lines.
+    #[inline(always)]
+    pub(crate) unsafe fn stream_in_pieces(self, to: *mut V::Scalar) {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::x86_64::{__m128, _mm_stream_ps};
+            let lanes: [V::Scalar; 8] = self.to_array();
+            for piece in 0..size_of_val(&lanes) / PIECE {
+                _mm_stream_ps(
+                    to.byte_add(piece * PIECE).cast(),
+                    lanes.as_ptr().cast::<__m128>().add(piece).read_unaligned(),
+                );
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        self.store(to);
     }
 
     #[inline(always)]

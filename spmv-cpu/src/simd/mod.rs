@@ -9,7 +9,7 @@ mod x86;
 #[cfg(target_arch = "x86_64")]
 mod x86_selecting;
 
-pub(crate) use eight::{Eight, Selecting};
+pub(crate) use eight::{Eight, PIECE, Selecting};
 pub use isa::Isa;
 pub(crate) use panel::{Panel, PanelRoutine, dispatch_panels};
 pub(crate) use portable::Portable;

@@ -23,7 +23,7 @@ use super::operands::{SharedY, is_column_major, outgrows_cache};
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::Isa;
-use crate::simd::{CACHE_LINE, Element, Vector, dispatch};
+use crate::simd::{CACHE_LINE, Element, PIECE, Vector, dispatch};
 
 /// The least mean of entries in a step at which a slice takes windows of x rather than single elements.
 const FILL: Parameter = Parameter::range("fill", 1, LANES);
@@ -130,7 +130,7 @@ impl<T: Element> Part<T> {
         let x: [*const T; K] =
             from_fn(|column| x.as_slice().as_ptr().wrapping_add(x.shape().offset(0, first + column)));
         let y: [SharedY<T>; K] = from_fn(|column| y.column(first + column));
-        let stream_y: bool = could_stream && y.iter().all(|y| y.row(0).addr().is_multiple_of(CACHE_LINE));
+        let stream_y: bool = could_stream && y.iter().all(|y| y.row(0).addr().is_multiple_of(PIECE));
         let (layout, values): (&Layout, &[T]) = (&self.layout, &job.values[self.slots.clone()]);
         let carry: (usize, &mut [T]) = (self.share.end.row, self.carry.get_mut(first..).unwrap_or_default());
         macro_rules! multiply {

@@ -24,7 +24,7 @@ pub(super) struct Multiply<'a, T, const STRIDED: bool, const STYLE: usize, const
     pub(super) x_step: usize,
     pub(super) beta: T,
     pub(super) y: [SharedY<T>; K],
-    /// Whether slices bypass the cache. Then beta is 0, and each y is contiguous and starts on a cache line.
+    /// Whether slices bypass the cache. Then beta is 0, and each y is contiguous and starts on a [`PIECE`](crate::simd::PIECE).
     pub(super) stream_y: bool,
     /// The row that the part leaves unfinished, and where its sums go if it has entries of it.
     pub(super) carry: (usize, &'a mut [T]),
@@ -226,7 +226,12 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Multipl
             };
             match slice.target {
                 Target::Consecutive if rows == LANES && y_step == 1 => match sums.scale(alpha) {
-                    products if self.stream_y && row.is_multiple_of(LANES) => products.stream(y),
+                    products if self.stream_y && row.is_multiple_of(LANES) => {
+                        match y.addr().is_multiple_of(size_of::<V>()) {
+                            true => products.stream(y),
+                            false => products.stream_in_pieces(y),
+                        }
+                    }
                     products if beta == T::ZERO => products.store(y),
                     products => products.add(Eight::load(y).scale(beta)).store(y),
                 },

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-const CRATES: [&str; 4] = ["matrices", "spmv-report", "spmv-bench", "spmv-gpu"];
+const CRATES: [&str; 6] = ["matrices", "spmv-core", "spmv-cpu", "spmv-report", "spmv-bench", "spmv-gpu"];
 
 /// For each top-level module, the others that it names.
 type Imports = BTreeMap<String, BTreeSet<String>>;

@@ -80,3 +80,64 @@ fn formats<T: Scalar>(Setup { matrix, problem, .. }: Setup<'_, T>) -> Vec<&'stat
     ];
     conditional.iter().filter(|(_, suits)| *suits).map(|(id, _)| *id).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use spmv_core::Csr;
+    use spmv_core::generate::{Generator, hollow};
+
+    use super::*;
+
+    fn generate(text: &str) -> Csr<f64> {
+        text.parse::<Generator>().unwrap().generate().unwrap()
+    }
+
+    /// The candidates' ids in their order, or the refusal.
+    fn proposal(matrix: &Csr<f64>, problem: Problem, threads: usize) -> String {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let (executor, auto) = (Executor::from_pool(Arc::new(pool)), auto());
+        match propose(Setup {
+            matrix: matrix.view(),
+            problem: &problem,
+            info: auto.info(),
+            executor: &executor,
+        }) {
+            Ok(found) => {
+                found.kernels.iter().map(|kernel| kernel.info().id()).collect::<Vec<String>>().join(" ")
+            }
+            Err(error) => error.to_string(),
+        }
+    }
+
+    #[test]
+    fn each_structure_gets_its_challengers() {
+        let (spmv, grid) = (Problem::new(1), generate("grid2d:50"));
+        let by_columns = Problem::new(8).with_layouts(Layout::ColumnMajor, Layout::ColumnMajor);
+        for (matrix, problem, expected) in [
+            (&grid, spmv, "cpu-packed cpu-merge-path"),
+            (&grid, spmv.with_expected_calls(99), "cpu-merge-path"),
+            (&generate("random:300000:1"), spmv, "cpu-tiled cpu-merge-path"),
+            (&hollow(grid.view(), 10.try_into().unwrap()).unwrap(), spmv, "cpu-packed cpu-dcsr"),
+            (
+                &generate("random:9000:4"),
+                Problem::new(8),
+                "cpu-interleaved cpu-merge-path:lead=0 cpu-merge-path",
+            ),
+            (&grid, Problem::new(8), "cpu-interleaved cpu-merge-path"),
+            (&grid, by_columns, "cpu-packed cpu-interleaved cpu-merge-path"),
+            (&grid, Problem::new(32), "cpu-grouped:prefetch=0 cpu-merge-path"),
+        ] {
+            assert_eq!(proposal(matrix, problem, 2), expected, "{problem:?}");
+        }
+    }
+
+    #[test]
+    fn the_transpose_is_stored_for_many_calls_on_several_threads() {
+        let (grid, transposed) = (generate("grid2d:50"), Problem::new(1).with_transpose(true));
+        assert_eq!(proposal(&grid, transposed, 2), Unsupported::Transpose.to_string());
+        assert_eq!(proposal(&grid, transposed, 1), "cpu-scatter");
+        assert_eq!(proposal(&grid, transposed.with_expected_calls(99), 2), "cpu-scatter");
+    }
+}

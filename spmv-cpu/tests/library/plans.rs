@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use spmv_core::generate::Generator;
 use spmv_core::product::{Problem, Trial};
 use spmv_core::{Csr, Error, KernelInfo, Parameter};
 use spmv_cpu::product::{self, Plan};
 use spmv_cpu::{Executor, Isa};
+
+use crate::generate;
 
 #[test]
 fn a_plan_that_shares_its_matrix_can_be_stored_and_sent() {
@@ -35,6 +36,7 @@ fn values_that_do_not_suit_the_kernel_leave_the_plan_as_it_was() {
     let mut y = vec![0.0; 2];
     plan.apply(1.0, &vec![1.0, 2.0], 0.0, &mut y).unwrap();
     assert_eq!(y, [4.0, 2.0]);
+    plan.set_values(&[0.0, -0.0]).unwrap();
 }
 
 #[test]
@@ -45,7 +47,18 @@ fn ids_round_trip_and_mistakes_list_the_choices() {
     for settings in ["parts=0", "parts=x", "parts", "lanes=2", "parts=1,parts=2", ""] {
         assert!(refusal(&format!("cpu-merge-path:{settings}")).contains("parts=1..4096"), "{settings}");
     }
-    assert_eq!(product::kernel("mkl-plain").is_ok(), cfg!(feature = "mkl"));
+}
+
+#[test]
+fn a_rival_is_there_or_names_its_feature() {
+    for (found, is_built, feature) in [
+        (product::kernel("mkl-plain").err(), cfg!(feature = "mkl"), "`mkl`"),
+        (product::kernel("sprs-csr").err(), cfg!(feature = "rival-sprs"), "`rival-sprs`"),
+        (product::kernel("faer-stored").err(), cfg!(feature = "rival-faer"), "`rival-faer`"),
+        (spmv_cpu::graph::kernel("sprs-rebuild").err(), cfg!(feature = "rival-sprs"), "`rival-sprs`"),
+    ] {
+        assert_eq!(found.map(|error| error.to_string().contains(feature)), (!is_built).then_some(true));
+    }
 }
 
 #[test]
@@ -69,7 +82,7 @@ fn far_more_tiles_than_entries_are_refused() {
 
 /// Only operands past the caches take the loops that prefetch X and stream Y.
 fn large_scattered_operands(isa: Isa) {
-    let matrix = "random:70000:3".parse::<Generator>().unwrap().generate().unwrap();
+    let matrix = generate("random:70000:3");
     let executor = Executor::default().with_isa(isa).unwrap();
     for k in [32, 33] {
         let trial = Trial::rounded(matrix.view(), &Problem::new(k), -2.0, 0.0).unwrap();
@@ -90,6 +103,29 @@ fn large_scattered_operands_on_each_instruction_set_here() {
             assert!(matches!(Executor::default().with_isa(isa), Err(Error::Unavailable(_))));
         }
     }
+}
+
+/// Such a y bypasses the cache, in one way if it starts on a cache line and in another if it starts as a `Vec` does.
+fn long_vectors_at_every_alignment<T: spmv_core::Scalar>() {
+    let rows: usize = (17 << 20) / size_of::<T>();
+    let two: Vec<T> = vec![T::from_f64(2.0); rows];
+    let matrix = Csr::new(rows, rows, (0..=rows as u32).collect(), (0..rows as u32).collect(), two).unwrap();
+    let plan =
+        product::kernel("cpu-packed").unwrap().prepare(&matrix, &Problem::new(1), &Executor::default());
+    let (plan, x) = (plan.unwrap(), (0..rows).map(|row| T::from_f64(row as f64)).collect::<Vec<T>>());
+    for start in [0, 1, 16 / size_of::<T>()] {
+        let mut room = spmv_core::Dense::filled(spmv_core::DenseShape::vector(start + rows), T::ONE).unwrap();
+        let (before, y) = room.as_mut_slice().split_at_mut(start);
+        plan.mul(&x, &mut *y).unwrap();
+        assert!(before.iter().all(|&element| element == T::ONE));
+        assert!(y.iter().zip(&x).all(|(&y, &x)| y == x + x), "from element {start}");
+    }
+}
+
+#[test]
+fn long_vectors_at_every_alignment_in_both_precisions() {
+    long_vectors_at_every_alignment::<f32>();
+    long_vectors_at_every_alignment::<f64>();
 }
 
 #[cfg(target_os = "linux")]

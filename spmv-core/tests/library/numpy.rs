@@ -1,6 +1,6 @@
 //! NumPy's and SciPy's files, whole and damaged, and seeded mutations of every format.
 
-#[path = "../fuzz/src/checks.rs"]
+#[path = "../../fuzz/src/checks.rs"]
 #[allow(unreachable_pub)]
 mod checks;
 

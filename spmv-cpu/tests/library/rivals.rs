@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use spmv_core::generate::{Generator, Values};
+use spmv_core::generate::Values;
 use spmv_core::product::{Problem, Trial};
 use spmv_core::{Csr, Error, Layout, Unsupported};
 use spmv_cpu::Executor;
 use spmv_cpu::product::{self, Kernel};
 
 fn generate(text: &str) -> Csr<f64> {
-    Values::Random.apply(text.parse::<Generator>().unwrap().generate().unwrap()).unwrap()
+    Values::Random.apply(crate::generate(text)).unwrap()
 }
 
 fn named(part: &str) -> Vec<Kernel> {
@@ -35,9 +35,10 @@ fn modes_decline_what_they_add_nothing_to() {
     let matrix = generate("fem:2");
     for kernel in named("-columns") {
         let mixed = Problem::new(3).with_layouts(Layout::ColumnMajor, Layout::RowMajor);
-        assert_eq!(refusal(&kernel, &matrix, by_columns(1)), Some(Unsupported::Columns(1)));
-        assert_eq!(refusal(&kernel, &matrix, Problem::new(3)), Some(Unsupported::Layout));
-        assert_eq!(refusal(&kernel, &matrix, mixed), Some(Unsupported::Layout));
+        let refusal = |problem: Problem| refusal(&kernel, &matrix, problem.with_transpose(true));
+        assert_eq!(refusal(by_columns(1)), Some(Unsupported::Columns(1)));
+        assert_eq!(refusal(Problem::new(3)), Some(Unsupported::Layout));
+        assert_eq!(refusal(mixed), Some(Unsupported::Layout));
     }
     for kernel in named("-stored") {
         assert_eq!(refusal(&kernel, &matrix, by_columns(3)), Some(Unsupported::OnlyTranspose));
@@ -88,7 +89,7 @@ fn only_rivals_have_uncharged_time() {
 
 #[test]
 fn the_pinned_mkl_is_the_one_that_is_installed() {
-    assert!(include_str!("../../ci/setup").contains(&format!("mkl-static=={}.", product::PINNED_MKL)));
+    assert!(include_str!("../../../ci/setup").contains(&format!("mkl-static=={}.", product::PINNED_MKL)));
 }
 
 #[cfg(feature = "mkl")]

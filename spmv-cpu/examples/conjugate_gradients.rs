@@ -5,10 +5,7 @@
 use std::error::Error;
 use std::iter::zip;
 
-use spmv_core::Csr;
-use spmv_core::product::Problem;
-use spmv_cpu::Executor;
-use spmv_cpu::product::{self, Plan};
+use spmv_cpu::{Csr, Plan};
 
 const POINTS: usize = 2000;
 const TOLERANCE: f64 = 1e-8;
@@ -17,12 +14,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let neighbours = (1..POINTS).flat_map(|at| [(at, at - 1, -1.0), (at - 1, at, -1.0)]);
     let a: Csr<f64> =
         Csr::from_triplets(POINTS, POINTS, (0..POINTS).map(|at| (at, at, 2.0)).chain(neighbours))?;
-    let (cpu, problem): (Executor, Problem) =
-        (Executor::default(), Problem::new(1).with_expected_calls(POINTS));
-    let mut plan: Plan<'_, f64> = product::kernel("cpu-auto")?.prepare(&a, &problem, &cpu)?;
+    let plan: Plan<'_, f64> = spmv_cpu::plan(&a)?;
     let b: Vec<f64> = vec![1.0; POINTS];
-    // The pool is entered once, and not for each product.
-    let x: Vec<f64> = cpu.run(|| solve(&mut plan, &b))?;
+    let x: Vec<f64> = solve(&plan, &b)?;
 
     let mut residual: Vec<f64> = b.clone();
     plan.apply(-1.0, &x, 1.0, &mut residual)?;
@@ -31,13 +25,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     if error <= 10.0 * TOLERANCE { Ok(()) } else { Err("no convergence".into()) }
 }
 
-fn solve(a: &mut Plan<'_, f64>, b: &[f64]) -> spmv_core::Result<Vec<f64>> {
+fn solve(a: &Plan<'_, f64>, b: &[f64]) -> spmv_cpu::Result<Vec<f64>> {
     let (mut x, mut image): (Vec<f64>, Vec<f64>) = (vec![0.0; b.len()], vec![0.0; b.len()]);
     let (mut residual, mut direction): (Vec<f64>, Vec<f64>) = (b.to_vec(), b.to_vec());
     let mut squared: f64 = dot(b, b);
     let enough: f64 = TOLERANCE * TOLERANCE * squared;
     for _ in 0..b.len() {
-        a.apply(1.0, &direction, 0.0, &mut image)?;
+        a.mul(&direction, &mut image)?;
         let (step, before): (f64, f64) = (squared / dot(&direction, &image), squared);
         zip(&mut x, &direction).for_each(|(x, direction)| *x += step * direction);
         zip(&mut residual, &image).for_each(|(residual, image)| *residual -= step * image);

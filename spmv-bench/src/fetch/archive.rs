@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Take};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use flate2::read::MultiGzDecoder;
+use spmv_core::io::with_archived_matrix;
 use spmv_core::{Csr, Extent};
 use spmv_matrices::Listing;
 use spmv_report::units;
-use tar::Archive;
 
 use super::download::Failure;
 use crate::memory::{bytes_to_load, free_memory};
@@ -22,38 +22,28 @@ const MOST_LISTED_BYTES: (u64, u64) = (1 << 20, 100);
 
 /// Copies `NAME/NAME.mtx` to `file`.
 pub(super) fn extract(member: &Member, packed: impl Read, file: &mut File) -> Result<(), Failure> {
-    let wanted: PathBuf = Path::new(&member.name).join(format!("{}.mtx", member.name));
     let limit: u64 = member
         .listing()
         .map_or(MOST_BYTES, |listing| MOST_LISTED_BYTES.0 + MOST_LISTED_BYTES.1 * listing.entries as u64);
-    let mut archive: Archive<Take<MultiGzDecoder<_>>> =
-        Archive::new(MultiGzDecoder::new(packed).take(MOST_BYTES));
-    let mut is_found: bool = false;
-    // Raw, because a long name would be read whole, whatever its size.
-    for entry in archive.entries().map_err(failure)?.raw(true) {
-        let mut entry = entry.map_err(failure)?;
-        let path: PathBuf = entry.path().map_err(failure)?.into_owned();
-        if entry.header().entry_type().is_file() && path.strip_prefix(".").unwrap_or(&path) == wanted {
-            if entry.size() > limit {
-                let [size, limit]: [String; 2] =
-                    [entry.size(), limit].map(|bytes| units::bytes(bytes as usize));
-                return Err(Failure::Lasting(anyhow!(
-                    "its file has {size}, and the limit for it is {limit}"
-                )));
-            }
-            is_found = io::copy(&mut entry, file).map_err(failure)? == entry.size();
-            break;
+    let mut rest: Take<MultiGzDecoder<_>> = MultiGzDecoder::new(packed).take(MOST_BYTES);
+    let is_whole = with_archived_matrix(&mut rest, Some(&member.name), u64::MAX, |_, size, matrix| {
+        if size > limit {
+            let [size, limit]: [String; 2] = [size, limit].map(|bytes| units::bytes(bytes as usize));
+            return Err(Failure::Lasting(anyhow!("its file has {size}, and the limit for it is {limit}")));
         }
-    }
+        Ok(io::copy(matrix, file).map_err(failure)? == size)
+    });
+    let is_found: bool = is_whole.map_err(failure)?.unwrap_or(Ok(false))?;
     // The checksum comes last.
-    let mut rest: Take<MultiGzDecoder<_>> = archive.into_inner();
     io::copy(&mut rest, &mut io::sink()).map_err(failure)?;
     match (is_found, rest.limit()) {
         (_, 0) => Err(Failure::Lasting(anyhow!(
             "the archive unpacks to more than {}",
             units::bytes(MOST_BYTES as usize)
         ))),
-        (false, _) => Err(Failure::Lasting(anyhow!("the archive has no whole file {}", wanted.display()))),
+        (false, _) => {
+            Err(Failure::Lasting(anyhow!("the archive has no whole file {0}/{0}.mtx", member.name)))
+        }
         (true, _) => Ok(()),
     }
 }

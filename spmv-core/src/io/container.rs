@@ -91,44 +91,55 @@ fn with_text<R>(path: &Path, bytes: impl Read, read: impl FnOnce(Content<'_, '_>
 
 fn with_member<R>(
     path: &Path,
-    bytes: Bytes<'_>,
+    mut bytes: Bytes<'_>,
     wanted: Wanted,
     read: impl FnOnce(Content<'_, '_>) -> Result<R>,
 ) -> Result<R> {
-    let mut archive: Archive<Bytes<'_>> = Archive::new(bytes);
-    let (name, member) = find_matrix(&mut archive).map_err(|error| file_error(path, error))?;
-    let content: R = with_text(&path.join(name), member, read)?;
+    let content = with_archived_matrix(&mut bytes, None, MAX_OTHER_BYTES, |name, _, member| {
+        with_text(&path.join(name), member, read)
+    });
+    let content: R = content.map_err(|error| file_error(path, error))?.ok_or_else(|| {
+        file_error(path, "the archive has no NAME/NAME.mtx, as SuiteSparse's do; unpack it and name the file")
+    })??;
     if wanted == Wanted::All {
         // The checksum comes last.
-        io::copy(&mut archive.into_inner().take(MAX_OTHER_BYTES), &mut io::sink())
+        io::copy(&mut bytes.take(MAX_OTHER_BYTES), &mut io::sink())
             .map_err(|error| file_error(path, error))?;
     }
     Ok(content)
 }
 
-/// The member `NAME/NAME.mtx`. The others are right-hand sides and the like.
-fn find_matrix<R: Read>(archive: &mut Archive<R>) -> io::Result<(PathBuf, Entry<'_, R>)> {
+/// Gives `read` the name, the size and the content of the first plain file `NAME/NAME.mtx` in a tar archive, or of the
+/// one with this `name`. The others are right-hand sides and the like, of which it unpacks at most `most_skipped` bytes.
+pub fn with_archived_matrix<R>(
+    archive: impl Read,
+    name: Option<&str>,
+    most_skipped: u64,
+    read: impl FnOnce(&Path, u64, &mut dyn Read) -> R,
+) -> io::Result<Option<R>> {
     let mut skipped: u64 = 0;
     // Raw, because a long name would be read whole, whatever its size.
-    for entry in archive.entries()?.raw(true) {
-        let entry: Entry<'_, R> = entry?;
+    for entry in Archive::new(archive).entries()?.raw(true) {
+        let mut entry: Entry<'_, _> = entry?;
         let path: PathBuf = entry.path()?.into_owned();
         let folder: Option<&OsStr> = path.parent().and_then(Path::file_name);
-        let name = |folder: &OsStr| Path::new(folder).join(path.file_name().unwrap_or_default());
-        if entry.header().entry_type().is_file() && has_extension(&path, "mtx") && folder == path.file_stem()
+        if let Some(folder) = folder.filter(|&folder| name.is_none_or(|name| folder == name))
+            && entry.header().entry_type().is_file()
+            && has_extension(&path, "mtx")
+            && Some(folder) == path.file_stem()
         {
-            return Ok((folder.map(name).unwrap_or_default(), entry));
+            let name: PathBuf = Path::new(folder).join(path.file_name().unwrap_or_default());
+            return Ok(Some(read(&name, entry.size(), &mut entry)));
         }
         skipped = skipped.saturating_add(entry.size()).saturating_add(TAR_HEADER_BYTES);
-        if skipped > MAX_OTHER_BYTES {
-            return Err(io::Error::other(
-                "what precedes the matrix in the archive is past the limit of 1 GiB",
-            ));
+        if skipped > most_skipped {
+            let limit: u64 = most_skipped >> 30;
+            return Err(io::Error::other(format!(
+                "what precedes the matrix in the archive is past the limit of {limit} GiB"
+            )));
         }
     }
-    Err(io::Error::other(
-        "the archive has no NAME/NAME.mtx, as SuiteSparse's do; unpack it and name the file",
-    ))
+    Ok(None)
 }
 
 /// Whether the name ends in `extension`, before any `.gz`.

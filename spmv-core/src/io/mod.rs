@@ -31,6 +31,8 @@ mod write;
 use std::io::Read;
 use std::path::Path;
 
+#[doc(hidden)]
+pub use container::with_archived_matrix;
 pub use reader::{Ids, Reader};
 #[doc(hidden)]
 pub use reader::{is_other_text, read_extent};

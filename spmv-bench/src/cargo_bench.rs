@@ -42,7 +42,8 @@ const FLAGS_WITH_VALUES: [&str; 20] = [
 ];
 
 #[derive(Parser)]
-#[command(name = "cargo bench")]
+// Twelve rounds give a 96 % interval as twenty do, if a wider one, and keep a first look short.
+#[command(name = "cargo bench", mut_arg("rounds", |rounds| rounds.default_value("12")))]
 struct Variables {
     #[command(flatten)]
     request: Request,

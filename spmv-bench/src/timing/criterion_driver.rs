@@ -18,15 +18,16 @@ pub(crate) struct CriterionDriver {
 }
 
 impl CriterionDriver {
-    /// Reports under `run_folder`. The times are short, because a run has many benchmarks.
+    /// Reports under `run_folder`. A run has hundreds of benchmarks, so a sample is as long as a turn of the rounds,
+    /// which each kernel has just come from. The plots cost in proportion to the resamples.
     pub(crate) fn new(run_folder: &Path) -> Self {
         let criterion = Criterion::default()
             .output_directory(&run_folder.join(criterion_pages::FOLDER))
             .plotting_backend(PlottingBackend::Plotters)
             .sample_size(SAMPLES)
-            .warm_up_time(Duration::from_millis(100))
-            .measurement_time(Duration::from_millis(500))
-            .nresamples(5000);
+            .warm_up_time(Duration::from_millis(10))
+            .measurement_time(Duration::from_millis(100))
+            .nresamples(2000);
         Self { criterion }
     }
 

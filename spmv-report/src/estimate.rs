@@ -27,7 +27,7 @@ pub enum Verdict {
 impl Estimate {
     /// The median of the ratios round by round, with the sign test's interval. It assumes no distribution, and
     /// an outlier counts only as one round.
-    pub fn paired(kernel: &[f64], reference: &[f64]) -> Self {
+    pub(crate) fn paired(kernel: &[f64], reference: &[f64]) -> Self {
         Self::of_logs(log_ratios(kernel, reference), 1)
     }
 

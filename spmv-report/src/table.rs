@@ -15,7 +15,7 @@ pub struct Column {
 }
 
 impl Table {
-    pub const BLANK: &str = "-";
+    pub(crate) const BLANK: &str = "-";
 
     /// A title that starts with `>` is that of a column of numbers.
     pub fn new(titles: &[&str]) -> Self {
@@ -34,7 +34,7 @@ impl Table {
         rows.into_iter().for_each(|row| self.add(row));
     }
 
-    pub fn without_blank_columns(mut self) -> Self {
+    pub(crate) fn without_blank_columns(mut self) -> Self {
         for column in (0..self.columns.len()).rev() {
             if self.rows.iter().all(|row| row[column] == Self::BLANK) {
                 self.columns.remove(column);

@@ -17,7 +17,7 @@ pub fn plain(text: &str) -> String {
 }
 
 /// The first few of `items`, and how many more there are.
-pub fn some_of(items: &[String], most: usize) -> String {
+pub(crate) fn some_of(items: &[String], most: usize) -> String {
     match items.split_at_checked(most) {
         Some((shown, rest @ [_, _, ..])) => {
             format!("{} and {} more", shown.join(", "), units::count(rest.len()))

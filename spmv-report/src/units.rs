@@ -7,7 +7,7 @@ pub fn time(nanoseconds: f64) -> String {
 }
 
 /// A time and its interval in the same unit, as `1.20 ms (1.15 to 1.42)`.
-pub fn time_with_interval(Estimate { value, low, high }: Estimate) -> String {
+pub(crate) fn time_with_interval(Estimate { value, low, high }: Estimate) -> String {
     let unit: f64 = [1e9, 1e6, 1e3].into_iter().find(|&unit| value >= 0.9995 * unit).unwrap_or(1.0);
     match low == high {
         true => time(value),
@@ -48,7 +48,7 @@ pub fn ratio(value: f64) -> String {
 }
 
 /// As `1.25x`.
-pub fn speed_up(value: f64) -> String {
+pub(crate) fn speed_up(value: f64) -> String {
     format!("{}x", ratio(value))
 }
 

@@ -39,7 +39,7 @@ macro_rules! with_driver {
 pub(crate) use with_driver;
 
 pub(crate) type Slice<D, E> = <<D as Driver>::Backend as Memory>::Slice<E>;
-pub(crate) type Matrix<'a, D, T> = <<D as Driver>::Backend as Memory>::CsrHandle<'a, T>;
+pub(crate) type CsrOn<'a, D, T> = <<D as Driver>::Backend as Memory>::CsrHandle<'a, T>;
 pub(crate) type Flush<'a> = Box<dyn Fn() -> Result<()> + Sync + 'a>;
 
 /// What a benchmark needs of a device besides its [`Backend`]. The CPU copies nothing.
@@ -71,10 +71,10 @@ pub(crate) trait Driver {
 
     fn share<'a, E: Element>(&self, elements: &'a [E]) -> Result<Self::Shared<'a, E>>;
 
-    fn share_matrix<'a, T: Scalar>(&self, matrix: CsrView<'a, T>) -> Result<Matrix<'a, Self, T>>;
+    fn share_matrix<'a, T: Scalar>(&self, matrix: CsrView<'a, T>) -> Result<CsrOn<'a, Self, T>>;
 
     /// Another handle on the same arrays.
-    fn lend<'a, T: Scalar>(matrix: &'a Matrix<'_, Self, T>) -> Matrix<'a, Self, T>;
+    fn lend<'a, T: Scalar>(matrix: &'a CsrOn<'_, Self, T>) -> CsrOn<'a, Self, T>;
 
     fn part<E: Element>(elements: &Slice<Self, E>, range: Range<usize>) -> &Slice<Self, E>;
 

@@ -17,7 +17,7 @@ use crate::registry::Registry;
 use crate::runner::{self, Each, Watched};
 use crate::source::{Cache, Source};
 use crate::timing::Turn;
-use crate::workload::{Case, Input, Workload};
+use crate::workload::{Case, LoadedInput, Workload};
 use crate::{machine, workloads};
 
 /// Their time goes into code that is not ours, or is only a yardstick, so `*` leaves them out.
@@ -28,7 +28,7 @@ struct Side<'a> {
     cache: &'a Cache,
     orders: Orders,
     devices: Vec<Device>,
-    matrix: Option<(Source, Shape, Box<dyn Input>)>,
+    matrix: Option<(Source, Shape, Box<dyn LoadedInput>)>,
 }
 
 /// Carries out the orders on standard input until it ends.

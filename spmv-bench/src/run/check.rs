@@ -11,13 +11,13 @@ use super::{Job, Run, benchmark_id};
 use crate::exit::{Commentary, Exit};
 use crate::runner;
 use crate::source::say_once;
-use crate::workload::Input;
+use crate::workload::LoadedInput;
 
 /// Verifies `jobs`, and prints a line for each kernel.
 pub(crate) fn check(run: &Run<'_>, jobs: &[Job<'_>]) -> Result<Exit> {
     let mut tally: Tally = Tally::default();
     for job in jobs {
-        let input: Box<dyn Input> = match run.load(&job.source) {
+        let input: Box<dyn LoadedInput> = match run.load(&job.source) {
             Ok(input) => input,
             Err(error) => {
                 say!("error: {}", plain(&format!("{error:#}")));

@@ -28,7 +28,7 @@ use crate::options::Modes;
 use crate::registry::Registry;
 use crate::source::Source;
 use crate::timing::CriterionDriver;
-use crate::workload::{Case, Choice, Input, Part};
+use crate::workload::{Case, Choice, LoadedInput, Part};
 use crate::workloads::Request;
 
 /// A request, resolved against the registry and the machine.
@@ -109,7 +109,7 @@ impl<'a> Run<'a> {
         self.settings.iter().map(case).collect()
     }
 
-    fn load(&self, source: &Source) -> Result<Box<dyn Input>> {
+    fn load(&self, source: &Source) -> Result<Box<dyn LoadedInput>> {
         self.request.workload.load(source, &self.part.recipe)
     }
 

@@ -9,7 +9,7 @@ use super::protocol::{AS_WORKER, Assignment, Order, Reply};
 use crate::exit::Exit;
 use crate::process::inside::{self, Orders, StepReporter};
 use crate::timing::CriterionDriver;
-use crate::workload::{Case, Input};
+use crate::workload::{Case, LoadedInput};
 use crate::{machine, runner};
 
 pub(crate) fn is_worker() -> bool {
@@ -20,7 +20,7 @@ pub(crate) fn is_worker() -> bool {
 pub(crate) fn serve(run: &Run<'_>, mut criterion: Option<CriterionDriver>) -> Result<Exit> {
     let orders: Orders = Orders::await_them();
     let cases: Vec<Case<'_>> = run.cases()?;
-    let mut input: Option<Box<dyn Input>> = None;
+    let mut input: Option<Box<dyn LoadedInput>> = None;
     while let Some(order) = orders.next()? {
         let reply: Reply = match order {
             Order::Describe => Reply::Described(machine::detect(&run.devices).into()),
@@ -43,7 +43,7 @@ pub(crate) fn serve(run: &Run<'_>, mut criterion: Option<CriterionDriver>) -> Re
                     cases.iter().find(|case| case.setting().label() == setting).context("no such case")?;
                 let mut case: Case<'_> = Case { reporter: Some(&reporter), ..case.clone() };
                 case.kernels.retain(|kernel| kernels.contains(&kernel.info().id()));
-                let input: &dyn Input = input.as_deref().context("no input is loaded")?;
+                let input: &dyn LoadedInput = input.as_deref().context("no input is loaded")?;
                 Reply::Measured(runner::record(&case, input, &heading, criterion.as_mut()))
             }
         };

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use spmv_report::estimate::median;
 use spmv_report::keyed::distinct;
 use spmv_report::records::{
-    self, Cases, Details, Limits, Measurement, Outcome, Point, Record, Rejection, Work,
+    Cases, Details, Input, Limits, Measurement, Outcome, Point, Record, Rejection, Work,
 };
 
 use super::sweep::{Sweep, sweep};
@@ -12,14 +12,14 @@ use super::{Each, Runner, Watched, all_lack, rejection, run, setups};
 use crate::device::{Driver, with_driver};
 use crate::kernel::Kernel;
 use crate::timing::{CriterionDriver, Disturbance, Rounds, Steal, Timer, Waits, interleave};
-use crate::workload::{Case, Input, Purpose};
+use crate::workload::{Aim, Case, LoadedInput};
 
 /// What names a case in its records, besides its setting.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Heading {
     pub(crate) run: String,
     pub(crate) group: String,
-    pub(crate) input: records::Input,
+    pub(crate) input: Input,
 }
 
 impl Heading {
@@ -45,7 +45,7 @@ impl Heading {
 /// A record for each kernel of `case`. In a sweep it is that of the kernel's best point, and all points follow.
 pub(crate) fn record(
     case: &Case<'_>,
-    input: &dyn Input,
+    input: &dyn LoadedInput,
     heading: &Heading,
     criterion: Option<&mut CriterionDriver>,
 ) -> Cases {
@@ -56,7 +56,7 @@ pub(crate) fn record(
         distinct((0..case.kernels.len()).map(finalist), |(kernel, _)| kernel.info().id());
     let kernels = finalists.iter().filter(|(_, verdict)| verdict.is_ok()).map(|&(kernel, _)| kernel);
     let timed: Case<'_> = Case { kernels: kernels.collect(), ..case.clone() };
-    let measured = run(&timed, input, Purpose::Measure, |runner| measure(runner, &heading.group, criterion));
+    let measured = run(&timed, input, Aim::Measure, |runner| measure(runner, &heading.group, criterion));
     let mut measured = measured.unwrap_or_else(all_lack).into_iter();
     let records = finalists.into_iter().map(|(kernel, verdict)| {
         heading.record(

@@ -16,7 +16,7 @@ use watched::rejection;
 use crate::device::{Driver, with_driver};
 use crate::kernel::Kernel;
 use crate::timing::{PAUSE, Waits, undisturbed};
-use crate::workload::{Case, Input, Operands, Purpose, Stage};
+use crate::workload::{Aim, Case, LoadedInput, Operands, Stage};
 
 /// How often a time outside the rounds is taken, for as long as another program has a thread's core.
 const ATTEMPTS: usize = 6;
@@ -38,8 +38,8 @@ struct Runner<'a> {
 /// further, it says why for each.
 fn run<V>(
     case: &Case<'_>,
-    input: &dyn Input,
-    purpose: Purpose,
+    input: &dyn LoadedInput,
+    aim: Aim,
     finish: impl FnOnce(&mut Runner<'_>) -> Result<V, Rejection>,
 ) -> Result<V, Vec<Rejection>> {
     let mut kernels: Vec<Kernel> = case.kernels.iter().copied().cloned().collect();
@@ -47,9 +47,9 @@ fn run<V>(
         return Err(Vec::new());
     }
     let (mut verdicts, mut finish, mut finished) = (vec![Ok(()); kernels.len()], Some(finish), None);
-    let visited = input.with_operands(case, purpose, &mut |stage, operands| {
+    let visited = input.with_operands(case, aim, &mut |stage, operands| {
         // A sweep has made its own choice.
-        if matches!(stage, Stage::Screening) && purpose == Purpose::Measure && !case.modes.sweep {
+        if matches!(stage, Stage::Screening) && aim == Aim::Measure && !case.modes.sweep {
             tuning::tune(case, operands, &mut kernels, &mut verdicts);
         }
         let mut runner: Runner<'_> = Runner { case, operands, kernels: &kernels, verdicts: &mut verdicts };
@@ -71,11 +71,11 @@ fn all_lack<V>(rejections: Vec<Rejection>) -> Each<V> {
 }
 
 /// Verifies each kernel of `case`, also on its workload's variants of the task.
-pub(crate) fn check(case: &Case<'_>, input: &dyn Input) -> Each<()> {
+pub(crate) fn check(case: &Case<'_>, input: &dyn LoadedInput) -> Each<()> {
     let mut gravest: Each<()> = vec![Ok(()); case.kernels.len()];
     for task in [case.task.clone()].into_iter().chain(case.workload.variants_to_check(&case.task)) {
         let case: Case<'_> = Case { task, ..case.clone() };
-        let verdicts = run(&case, input, Purpose::Check, |runner| Ok(runner.one_by_one(|_| Ok(()))));
+        let verdicts = run(&case, input, Aim::Check, |runner| Ok(runner.one_by_one(|_| Ok(()))));
         for (known, verdict) in gravest.iter_mut().zip(verdicts.unwrap_or_else(all_lack)) {
             // A skip must not hide a wrong result on a variant.
             let gravity = |verdict: &Result<(), Rejection>| verdict.as_ref().err().map(Rejection::is_fault);
@@ -90,11 +90,11 @@ pub(crate) fn check(case: &Case<'_>, input: &dyn Input) -> Each<()> {
 /// Verifies each kernel of `case`, and lends them all to `work`, which it calls once whatever happens.
 pub(crate) fn lend<R>(
     case: &Case<'_>,
-    input: &dyn Input,
+    input: &dyn LoadedInput,
     were_verified: bool,
     mut work: impl FnMut(Each<Watched<'_>>) -> R,
 ) -> R {
-    let lent = run(case, input, Purpose::Gate { were_verified }, |runner| {
+    let lent = run(case, input, Aim::Gate { were_verified }, |runner| {
         let admitted: Each<Watched<'_>> = runner.admit_all();
         runner.require_work().map(|()| work(admitted))
     });

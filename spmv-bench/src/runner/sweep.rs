@@ -6,7 +6,7 @@ use spmv_report::records::{BriefMeasurement, Rejection};
 use super::{Each, Runner, all_lack, rejection, run};
 use crate::kernel::Kernel;
 use crate::timing::time_briefly;
-use crate::workload::{Case, Input, Operands, Purpose};
+use crate::workload::{Aim, Case, LoadedInput, Operands};
 
 /// A kernel is swept no further if, as it comes, a call takes this long and this many times the fastest one's.
 const HOPELESS_NS: f64 = 20e6;
@@ -41,13 +41,13 @@ impl Sweep {
 }
 
 /// A sweep for each kernel of `case`.
-pub(super) fn sweep(case: &Case<'_>, input: &dyn Input) -> Vec<Sweep> {
+pub(super) fn sweep(case: &Case<'_>, input: &dyn LoadedInput) -> Vec<Sweep> {
     // Loads the kernels' libraries and modules, which is no part of a point's set-up.
     if let Some(tiny) = input.tiny() {
-        let _ = run(case, &*tiny, Purpose::Check, |runner| Ok(runner.one_by_one(|_| Ok(()))));
+        let _ = run(case, &*tiny, Aim::Check, |runner| Ok(runner.one_by_one(|_| Ok(()))));
     }
     let mut grids: Vec<Vec<Kernel>> = vec![Vec::new(); case.kernels.len()];
-    let firsts = run(case, input, Purpose::Sweep, |runner| {
+    let firsts = run(case, input, Aim::Sweep, |runner| {
         grids = runner.kernels.iter().map(|kernel| combinations(kernel, runner.operands)).collect();
         Ok(time_each(runner))
     });
@@ -64,7 +64,7 @@ pub(super) fn sweep(case: &Case<'_>, input: &dyn Input) -> Vec<Sweep> {
     grids.iter_mut().zip(&sweeps).filter(|(_, sweep)| sweep.is_hopeless).for_each(|(grid, _)| grid.clear());
     let all = Case { kernels: grids.iter().flatten().collect(), ..case.clone() };
     let mut others =
-        run(&all, input, Purpose::Sweep, |runner| Ok(time_each(runner))).unwrap_or_else(all_lack).into_iter();
+        run(&all, input, Aim::Sweep, |runner| Ok(time_each(runner))).unwrap_or_else(all_lack).into_iter();
     for (sweep, grid) in sweeps.iter_mut().zip(grids) {
         sweep.points.extend(grid.into_iter().zip(&mut others));
         // A kernel that does not apply to the case says so once.

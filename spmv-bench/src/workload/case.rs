@@ -66,7 +66,7 @@ impl<'a> Case<'a> {
     pub(crate) fn effort(&self, extent: Extent, with_criterion: bool) -> f64 {
         let serial_call: f64 = self.workload.demand(self, extent).seconds;
         let call: f64 = serial_call / self.device.as_cpu().map_or(100, |cpu| cpu.pool().threads()) as f64;
-        let criterion: f64 = if with_criterion { 0.8 + 11.0 * call } else { 0.0 };
+        let criterion: f64 = if with_criterion { 0.2 + 11.0 * call } else { 0.0 };
         self.kernels.len() as f64
             * (2.0 * serial_call + self.modes.rounds as f64 * (0.01 + 2.0 * call) + criterion)
     }

@@ -12,25 +12,25 @@ use super::Case;
 use crate::kernel::Kernel;
 use crate::timing::Timer;
 
-pub(crate) trait Input {
+pub(crate) trait LoadedInput {
     fn shape(&self) -> Shape;
 
     fn portrait(&self) -> Option<Portrait>;
 
     /// A tiny input of its kind, on which a sweep has its kernels load their libraries.
-    fn tiny(&self) -> Option<Box<dyn Input>> {
+    fn tiny(&self) -> Option<Box<dyn LoadedInput>> {
         None
     }
 
-    /// Shows `visit` the operands of each screening that the purpose calls for, and then the final ones.
-    fn with_operands(&self, case: &Case<'_>, purpose: Purpose, visit: Visit<'_>) -> Result<()>;
+    /// Shows `visit` the operands of each screening that the aim calls for, and then the final ones.
+    fn with_operands(&self, case: &Case<'_>, aim: Aim, visit: Visit<'_>) -> Result<()>;
 }
 
 pub(crate) type Visit<'a> = &'a mut dyn FnMut(Stage, &dyn Operands);
 
 /// What follows once the kernels have been verified.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Purpose {
+pub(crate) enum Aim {
     /// Nothing, so no time is spent on waiting for a quiet device.
     Check,
     /// The full timing, with each rival's best parameters.

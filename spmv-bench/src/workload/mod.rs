@@ -6,7 +6,7 @@ mod input;
 use anyhow::Result;
 pub(crate) use case::{Case, Demand};
 use clap::{ArgMatches, Command};
-pub(crate) use input::{Input, Operands, Prepared, Purpose, Stage, Visit};
+pub(crate) use input::{Aim, LoadedInput, Operands, Prepared, Stage, Visit};
 use serde_json::Value;
 use spmv_core::Extent;
 use spmv_report::records::{Task, Vocabulary};
@@ -70,7 +70,7 @@ pub(crate) trait Workload: Sync {
     fn demand(&self, case: &Case<'_>, extent: Extent) -> Demand;
 
     /// Takes the [part](Part::recipe) of `source` that was chosen.
-    fn load(&self, source: &Source, recipe: &Value) -> Result<Box<dyn Input>>;
+    fn load(&self, source: &Source, recipe: &Value) -> Result<Box<dyn LoadedInput>>;
 }
 
 pub(crate) struct Choice {

@@ -115,3 +115,38 @@ impl Request {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn choice(line: &str) -> Result<Choice> {
+        let words = ["spmv"].into_iter().chain(line.split(' '));
+        Request::from_arg_matches(&Request::augment_args(Command::new("")).try_get_matches_from(words)?)?
+            .choice(Modes::default())
+    }
+
+    #[test]
+    fn a_gate_gets_its_recipes_in_the_released_form() {
+        for (line, recipe) in [
+            ("--k 1", json!({"Rows": "All"})),
+            ("--rows 2..", json!({"Rows": {"From": [2, null]}})),
+            ("--workload graph --edges 5", json!({"Edges": {"most": 5, "seed": 0}})),
+            ("--workload Particles", json!("Target")),
+        ] {
+            assert_eq!(choice(line).unwrap().part.recipe, recipe);
+        }
+    }
+
+    #[test]
+    fn a_flag_of_another_workload_passes_only_with_its_default() {
+        let refusal =
+            |flags: &str| choice(&format!("--workload graph {flags}")).err().map(|error| error.to_string());
+        assert_eq!(refusal("--precision f64 --calls 1000"), None);
+        assert_eq!(refusal("--precision f32").unwrap(), "--precision needs --workload product");
+        assert_eq!(refusal("--transpose").unwrap(), "--transpose needs --workload product");
+        assert_eq!(refusal("--steps 3").unwrap(), "--steps needs --workload particles");
+    }
+}

@@ -2,11 +2,9 @@
 //! so that neither an interruption nor a second writer can damage another.
 
 use std::fs;
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
-use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::records::{Interpret, Results};
@@ -45,23 +43,12 @@ pub fn add(folder: &Folder, run: &Results, interpret: Interpret) -> Result<bool>
             _ => path = runs.join(format!("{name}_{copy}.json")),
         }
     }
-    write(&runs, &path, run).map(|()| true)
+    write(folder, &path, run).map(|()| true)
 }
 
-fn write(runs: &Path, path: &Path, run: &Results) -> Result<()> {
-    let write = || -> Result<()> {
-        fs::create_dir_all(runs)?;
-        // A name of its own, for file systems without locks.
-        let partial: NamedTempFile =
-            tempfile::Builder::new().make_in(runs, |path| fs::File::create_new(path))?;
-        let mut writer: BufWriter<&fs::File> = BufWriter::new(partial.as_file());
-        serde_json::to_writer(&mut writer, run)?;
-        writer.flush()?;
-        drop(writer);
-        partial.as_file().sync_data()?;
-        Ok(partial.persist(path).map(drop)?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+fn write(folder: &Folder, file: &Path, run: &Results) -> Result<()> {
+    let name: String = format!("{RUNS}/{}", file.file_name().unwrap_or_default().display());
+    folder.write(&name, |writer| Ok(serde_json::to_writer(writer, run)?))
 }
 
 pub fn has_runs(history: &Path) -> bool {
@@ -82,7 +69,7 @@ pub fn read_latest(
         if let Ok(run) = &mut run
             && strip_folders(run)
         {
-            write(&folder.path().join(RUNS), &file, run)?;
+            write(folder, &file, run)?;
         }
         match run {
             _ if stored.runs.len() == most => stored.earlier += 1,

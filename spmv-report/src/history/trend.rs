@@ -9,21 +9,21 @@ use crate::statistics::Timed;
 
 /// One matrix and setting, on whatever machine.
 pub struct Trend<'a> {
-    pub matrix: &'a str,
-    pub setting: String,
+    pub(crate) matrix: &'a str,
+    pub(crate) setting: String,
     /// The one rival that all its ratios are formed with, so that a change of the best one makes no step.
-    pub rival: Option<&'a str>,
+    pub(crate) rival: Option<&'a str>,
     /// In the order of the runs.
-    pub samples: Vec<Sample<'a>>,
+    pub(crate) samples: Vec<Sample<'a>>,
 }
 
-pub struct Sample<'a> {
+pub(crate) struct Sample<'a> {
     /// Its run's position among those given.
-    pub run: usize,
-    pub machine: &'a Machine,
-    pub timed: Timed<'a>,
+    pub(crate) run: usize,
+    pub(crate) machine: &'a Machine,
+    pub(crate) timed: Timed<'a>,
     /// Its time over the rival's in the same rounds.
-    pub ratio: Option<Estimate>,
+    pub(crate) ratio: Option<Estimate>,
 }
 
 pub fn trends(runs: &[Results]) -> Vec<Trend<'_>> {

@@ -38,7 +38,7 @@ pub struct Machine {
 
 impl Machine {
     /// Whether the hardware and the build are the same, as on a cluster's nodes.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
         *self == Self { host: self.host.clone(), memory_bytes: self.memory_bytes, ..other.clone() }
     }
 
@@ -51,7 +51,7 @@ impl Machine {
     }
 
     /// What times depend on, by name, apart from our own code.
-    pub fn conditions(&self) -> Vec<(String, String)> {
+    pub(crate) fn conditions(&self) -> Vec<(String, String)> {
         let own: [(&str, Option<String>); 10] = [
             ("Processor", Some(format!("{} ({})", self.cpu, self.cpu_vendor))),
             ("Cores", Some(self.cores.to_string())),

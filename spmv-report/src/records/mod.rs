@@ -25,7 +25,7 @@ pub use vocabulary::*;
 use crate::keyed::{distinct, grouped};
 use crate::text::some_of;
 
-pub const SCHEMA: u32 = 1;
+pub(crate) const SCHEMA: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Results {
@@ -107,7 +107,7 @@ impl Cases {
     }
 
     /// Appends each case of `others` that is not here yet.
-    pub fn append_new(&mut self, others: impl IntoIterator<Item = Self>) {
+    pub(crate) fn append_new(&mut self, others: impl IntoIterator<Item = Self>) {
         let mut known: HashSet<CaseKey> = self.results.iter().map(Record::case_key).collect();
         for mut other in others {
             other.results.retain(|record| !known.contains(&record.case_key()));
@@ -148,12 +148,12 @@ impl Results {
         run.machine.as_ref().unwrap_or(&self.machine)
     }
 
-    pub fn machines_by_run(&self) -> HashMap<&str, &Machine> {
+    pub(crate) fn machines_by_run(&self) -> HashMap<&str, &Machine> {
         self.runs.iter().map(|run| (run.id.as_str(), self.machine_of(run))).collect()
     }
 
     /// One of each kind of machine that it was run on.
-    pub fn kinds_of_machine(&self) -> Vec<&Machine> {
+    pub(crate) fn kinds_of_machine(&self) -> Vec<&Machine> {
         distinct(self.runs.iter().map(|run| self.machine_of(run)), |machine| machine.conditions())
     }
 
@@ -180,7 +180,7 @@ impl Results {
 
     /// Each way in which it has less than it was to have: the run at fault, if it is one, and a sentence that
     /// lacks its subject.
-    pub fn gaps(&self) -> Vec<(Option<&RunRecord>, String)> {
+    pub(crate) fn gaps(&self) -> Vec<(Option<&RunRecord>, String)> {
         let stored: HashMap<String, usize> = self.cases_by_run();
         let mut gaps: Vec<(Option<&RunRecord>, String)> = Vec::new();
         for run in &self.runs {

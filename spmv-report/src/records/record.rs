@@ -62,7 +62,7 @@ impl KernelRecord {
         self.id.split_once(':').map_or(&self.id, |(name, _)| name)
     }
 
-    pub fn is_auto(&self) -> bool {
+    pub(crate) fn is_auto(&self) -> bool {
         !self.rival && self.name().ends_with("-auto")
     }
 
@@ -190,7 +190,7 @@ impl<M> Record<M> {
         }
     }
 
-    pub fn case_key(&self) -> CaseKey {
+    pub(crate) fn case_key(&self) -> CaseKey {
         CaseKey { run: self.run.clone(), input: self.input.clone(), setting: self.setting.label() }
     }
 }

@@ -36,7 +36,7 @@ pub struct Task {
 }
 
 /// The fields that a struct is stored as.
-pub fn fields_of(value: &impl Serialize) -> Fields {
+pub(crate) fn fields_of(value: &impl Serialize) -> Fields {
     let Ok(Value::Object(fields)) = serde_json::to_value(value) else { panic!("it is a struct") };
     fields
 }
@@ -50,11 +50,11 @@ pub(super) fn scalars<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Fiel
 
 impl Task {
     /// The axis of any workload whose results have a total: how many calls that is for.
-    pub const CALLS: &str = "calls";
+    pub(crate) const CALLS: &str = "calls";
     /// The number of calls that goes without saying.
     pub const USUAL_CALLS: usize = 1000;
     /// The axis of any workload that can be timed with empty caches, and its value if it is.
-    pub const COLD: (&str, &str) = ("cache", "cold");
+    pub(crate) const COLD: (&str, &str) = ("cache", "cold");
 
     /// The fields of `axes` are the task's.
     pub fn new(axes: &impl Serialize, wording: Wording) -> Self {
@@ -109,12 +109,12 @@ impl Setting {
     }
 
     /// The label without the instruction set that is usual on `machine`, so that it holds on other machines.
-    pub fn label_on(&self, machine: &Machine) -> String {
+    pub(crate) fn label_on(&self, machine: &Machine) -> String {
         Self { isa: self.isa.clone().filter(|isa| *isa != machine.isa), ..self.clone() }.label()
     }
 
     /// Only kernels with the same workload and device meet in a table.
-    pub fn arena(&self) -> (&str, &str) {
+    pub(crate) fn arena(&self) -> (&str, &str) {
         (&self.task.workload, &self.device)
     }
 }

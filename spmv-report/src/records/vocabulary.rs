@@ -112,11 +112,11 @@ fn matrix_size(input: &Input) -> String {
 
 impl Vendor {
     /// The version that `machine` had: the first number with a dot in the library's description of itself.
-    pub fn version_on<'a>(&self, machine: &'a Machine) -> Option<&'a str> {
+    pub(crate) fn version_on<'a>(&self, machine: &'a Machine) -> Option<&'a str> {
         machine.rivals.get(self.backend).map(|description| version(description))
     }
 
-    pub fn is_newer_than(&self, version: &str) -> bool {
+    pub(crate) fn is_newer_than(&self, version: &str) -> bool {
         let parts =
             |version: &str| version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>();
         parts(version) < parts(self.pinned)

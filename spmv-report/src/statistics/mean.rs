@@ -6,15 +6,15 @@ use crate::estimate::{Estimate, log_ratios, median};
 
 /// One case's speed-up of the fastest of our candidates over the fastest of theirs.
 #[derive(Clone, Copy)]
-pub struct Duel {
-    pub speed_up: Estimate,
+pub(crate) struct Duel {
+    pub(crate) speed_up: Estimate,
     /// For each side, what it gained from being picked after the fact, as a logarithm.
     luck: [f64; 2],
 }
 
 impl Duel {
     /// Each candidate is given by its rounds. `None` if a side has none.
-    pub fn new(ours: &[&[f64]], theirs: &[&[f64]]) -> Option<Self> {
+    pub(crate) fn new(ours: &[&[f64]], theirs: &[&[f64]]) -> Option<Self> {
         let their_pick: &[f64] = theirs[fastest(theirs)?];
         let our_pick: &[f64] = ours[best_against(ours, their_pick)?];
         let luck: [f64; 2] = [luck(ours, our_pick, their_pick), luck(theirs, their_pick, our_pick)];
@@ -22,14 +22,14 @@ impl Duel {
     }
 
     /// The same sides by another measure, which rests on the same rounds and so has their luck.
-    pub fn with_speed_up(self, speed_up: Estimate) -> Self {
+    pub(crate) fn with_speed_up(self, speed_up: Estimate) -> Self {
         Self { speed_up, ..self }
     }
 }
 
 /// The mean over these very cases; it says nothing of other matrices. Their errors are independent, and so add
 /// as squares. Luck does not average out, so each side's is added to the end that it could have moved.
-pub fn geometric_mean(duels: &[Duel]) -> Estimate {
+pub(crate) fn geometric_mean(duels: &[Duel]) -> Estimate {
     let mean = |of: &dyn Fn(&Duel) -> f64| duels.iter().map(of).sum::<f64>() / duels.len() as f64;
     let margin = |side: usize, end: fn(Estimate) -> f64| {
         let square: f64 = mean(&|duel| (end(duel.speed_up) / duel.speed_up.value).ln().powi(2));

@@ -8,7 +8,7 @@ mod simulation;
 mod standings;
 mod total;
 
-pub use mean::{Duel, geometric_mean};
-pub use payback::{Copies, Payback, break_even};
+pub(crate) use mean::{Duel, geometric_mean};
+pub(crate) use payback::{Copies, Payback, break_even};
 pub use reference::Reference;
-pub use standings::{Basis, Standings, Timed};
+pub(crate) use standings::{Basis, Standings, Timed};

@@ -5,7 +5,7 @@ use crate::estimate::{Estimate, Verdict};
 use crate::records::Transfers;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Payback {
+pub(crate) enum Payback {
     /// It is what the others are held against.
     Baseline,
     /// So many calls, and the ends of their interval.
@@ -27,7 +27,7 @@ fn calls_to_win_back(cost_ns: f64, saving_ns: f64) -> Option<u64> {
 
 /// From how many calls on `kernel`'s total is below that of every kernel which the reference was picked from. A case
 /// without a rival or a chosen reference takes its fastest plain kernel, if it has one.
-pub fn break_even<'a>(standings: &Standings<'a>, kernel: Timed<'a>) -> Option<Payback> {
+pub(crate) fn break_even<'a>(standings: &Standings<'a>, kernel: Timed<'a>) -> Option<Payback> {
     let is_plain = kernel.record.setting.task.vocabulary().is_plain;
     let (baseline, others): (Timed<'a>, &[Timed<'a>]) = match standings.basis {
         Basis::Fastest => (standings.ranked().find(|timed| is_plain(&timed.record.kernel))?, &[]),
@@ -59,14 +59,14 @@ pub fn break_even<'a>(standings: &Standings<'a>, kernel: Timed<'a>) -> Option<Pa
 
 /// What a GPU kernel's total lacks, in nanoseconds.
 #[derive(Clone, Copy)]
-pub struct Copies {
-    pub matrix_ns: f64,
+pub(crate) struct Copies {
+    pub(crate) matrix_ns: f64,
     /// X and Y, once.
-    pub vectors_ns: f64,
+    pub(crate) vectors_ns: f64,
 }
 
 impl Copies {
-    pub fn of(gpu: Timed<'_>) -> Option<Self> {
+    pub(crate) fn of(gpu: Timed<'_>) -> Option<Self> {
         let Transfers { matrix_ns, x_ns, y_ns } = gpu.measurement.details.transfers?;
         let reads_y: bool = gpu.record.setting.task.number("beta").is_some_and(|beta| beta != 0.0);
         Some(Self { matrix_ns, vectors_ns: x_ns + y_ns * if reads_y { 2.0 } else { 1.0 } })
@@ -74,7 +74,7 @@ impl Copies {
 
     /// From how many calls on some kernel of the `gpu`, with its copies, has a lower total than every one of the
     /// `cpu`: if X and Y stay on the GPU, and if they travel in every call.
-    pub fn payback(self, cpu: &[Timed<'_>], gpu: &[Timed<'_>]) -> [Payback; 2] {
+    pub(crate) fn payback(self, cpu: &[Timed<'_>], gpu: &[Timed<'_>]) -> [Payback; 2] {
         [(self.vectors_ns, 0.0), (0.0, self.vectors_ns)].map(|(once_ns, each_ns): (f64, f64)| {
             let ahead_of_all = |gpu: &Timed<'_>| {
                 cpu.iter().try_fold(1, |most: u64, cpu| {

@@ -7,44 +7,44 @@ use crate::records::{Measurement, Record};
 
 /// A record that has a time.
 #[derive(Clone, Copy)]
-pub struct Timed<'a> {
-    pub record: &'a Record,
-    pub measurement: &'a Measurement,
+pub(crate) struct Timed<'a> {
+    pub(crate) record: &'a Record,
+    pub(crate) measurement: &'a Measurement,
 }
 
 impl<'a> Timed<'a> {
-    pub fn id(self) -> &'a str {
+    pub(crate) fn id(self) -> &'a str {
         &self.record.kernel.id
     }
 
-    pub fn is(self, other: Self) -> bool {
+    pub(crate) fn is(self, other: Self) -> bool {
         std::ptr::eq(self.record, other.record)
     }
 
-    pub fn is_rival(self) -> bool {
+    pub(crate) fn is_rival(self) -> bool {
         self.record.kernel.rival
     }
 
     /// Whether it is what a user of ours gets without choosing.
-    pub fn is_auto(self) -> bool {
+    pub(crate) fn is_auto(self) -> bool {
         self.record.kernel.is_auto()
     }
 
     /// What a rival is called as the reference.
-    pub fn basis(self) -> Basis {
+    pub(crate) fn basis(self) -> Basis {
         if self.id().starts_with("reference-") { Basis::Baseline } else { Basis::BestRival }
     }
 
     /// Whether it is a rival that had all of its case's threads.
-    pub fn is_fair_rival(self) -> bool {
+    pub(crate) fn is_fair_rival(self) -> bool {
         self.is_rival() && !(self.record.kernel.serial && self.record.setting.threads > Some(1))
     }
 
-    pub fn rounds(self) -> &'a [f64] {
+    pub(crate) fn rounds(self) -> &'a [f64] {
         &self.measurement.rounds_ns
     }
 
-    pub fn speed_up_over(self, other: Self) -> Estimate {
+    pub(crate) fn speed_up_over(self, other: Self) -> Estimate {
         Estimate::paired(self.rounds(), other.rounds())
     }
 
@@ -52,12 +52,12 @@ impl<'a> Timed<'a> {
         fastest(&Self::rounds_of(candidates)).map(|pick| candidates[pick])
     }
 
-    pub fn duel(ours: &[Self], theirs: &[Self]) -> Option<Duel> {
+    pub(crate) fn duel(ours: &[Self], theirs: &[Self]) -> Option<Duel> {
         Duel::new(&Self::rounds_of(ours), &Self::rounds_of(theirs))
     }
 
     /// The same in total, with set-up: each side's is that of its cheapest kernel for the number of calls.
-    pub fn duel_in_total(ours: &[Self], theirs: &[Self]) -> Option<Duel> {
+    pub(crate) fn duel_in_total(ours: &[Self], theirs: &[Self]) -> Option<Duel> {
         let speed_up: Estimate = Self::cheapest(ours)?.total_speed_up_over(Self::cheapest(theirs)?)?;
         Self::duel(ours, theirs).map(|duel| duel.with_speed_up(speed_up))
     }
@@ -69,7 +69,7 @@ impl<'a> Timed<'a> {
 
 /// Why a kernel is its case's reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Basis {
+pub(crate) enum Basis {
     Chosen,
     BestRival,
     /// Our own plain code, which stands in where no library does the job.
@@ -79,7 +79,7 @@ pub enum Basis {
 }
 
 impl Basis {
-    pub fn words(self) -> &'static str {
+    pub(crate) fn words(self) -> &'static str {
         match self {
             Self::Chosen => "chosen reference",
             Self::BestRival => "best rival",
@@ -89,18 +89,18 @@ impl Basis {
     }
 }
 
-pub struct Standings<'a> {
-    pub reference: Timed<'a>,
-    pub basis: Basis,
+pub(crate) struct Standings<'a> {
+    pub(crate) reference: Timed<'a>,
+    pub(crate) basis: Basis,
     /// The kernels that the reference is the fastest of.
-    pub candidates: Vec<Timed<'a>>,
+    pub(crate) candidates: Vec<Timed<'a>>,
     /// The ranked kernels, fastest first, each with its speed-up over the reference.
-    pub places: Vec<(Timed<'a>, Estimate)>,
+    pub(crate) places: Vec<(Timed<'a>, Estimate)>,
 }
 
 impl<'a> Standings<'a> {
     /// `None` if no ranked kernel among one case's `records` has a time, or its rounds were disturbed.
-    pub fn new(records: &[&'a Record], chosen: Option<&Reference>) -> Option<Self> {
+    pub(crate) fn new(records: &[&'a Record], chosen: Option<&Reference>) -> Option<Self> {
         if records.iter().any(|record| record.disturbance().is_some()) {
             return None;
         }
@@ -126,26 +126,26 @@ impl<'a> Standings<'a> {
         Some(Self { reference, basis, candidates, places })
     }
 
-    pub fn ranked(&self) -> impl Iterator<Item = Timed<'a>> {
+    pub(crate) fn ranked(&self) -> impl Iterator<Item = Timed<'a>> {
         self.places.iter().map(|&(timed, _)| timed)
     }
 
-    pub fn winner(&self) -> Timed<'a> {
+    pub(crate) fn winner(&self) -> Timed<'a> {
         self.places[0].0
     }
 
     /// The speed-up of `kernel`'s total over the least among the reference's candidates, and whose that is.
-    pub fn in_total(&self, kernel: Timed<'a>) -> Option<(Estimate, Timed<'a>)> {
+    pub(crate) fn in_total(&self, kernel: Timed<'a>) -> Option<(Estimate, Timed<'a>)> {
         let cheapest: Timed<'a> = Timed::cheapest(&self.candidates)?;
         Some((kernel.total_speed_up_over(cheapest)?, cheapest))
     }
 
-    pub fn place_of(&self, record: &Record) -> Option<(Timed<'a>, Estimate)> {
+    pub(crate) fn place_of(&self, record: &Record) -> Option<(Timed<'a>, Estimate)> {
         self.places.iter().copied().find(|(timed, _)| std::ptr::eq(timed.record, record))
     }
 
     /// The kernels that the winner is not clearly faster than.
-    pub fn ties(&self) -> impl Iterator<Item = Timed<'a>> {
+    pub(crate) fn ties(&self) -> impl Iterator<Item = Timed<'a>> {
         self.ranked().skip(1).filter(|&other| self.winner().speed_up_over(other).verdict() != Verdict::Faster)
     }
 }

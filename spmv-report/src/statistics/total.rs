@@ -5,29 +5,29 @@ use crate::estimate::{Estimate, median};
 
 impl Timed<'_> {
     /// `None` for a workload without such a number.
-    pub fn calls(self) -> Option<f64> {
+    pub(crate) fn calls(self) -> Option<f64> {
         self.record.setting.task.calls()
     }
 
     /// In nanoseconds, with the range of its repeats.
-    pub fn setup(self) -> Estimate {
+    pub(crate) fn setup(self) -> Estimate {
         let (value, samples) =
             (self.measurement.cost.setup_ns, self.measurement.details.setup_samples_ns.iter().copied());
         Estimate { value, low: samples.clone().fold(value, f64::min), high: samples.fold(value, f64::max) }
     }
 
     /// In nanoseconds, from the rounds, which are the only times that a busy core cannot spoil unseen.
-    pub fn total(self) -> Option<f64> {
+    pub(crate) fn total(self) -> Option<f64> {
         Some(self.setup().value + self.calls()? * self.call())
     }
 
     /// The time of a call in the rounds, in nanoseconds.
-    pub fn call(self) -> f64 {
+    pub(crate) fn call(self) -> f64 {
         median(self.rounds().iter().copied())
     }
 
     /// Each end takes the worse end of both set-ups and of the calls' ratio, so the interval errs on the wide side.
-    pub fn total_speed_up_over(self, other: Self) -> Option<Estimate> {
+    pub(crate) fn total_speed_up_over(self, other: Self) -> Option<Estimate> {
         let (own, theirs, per_call) = (self.setup(), other.setup(), self.speed_up_over(other));
         let their_calls: f64 = self.calls()? * other.call();
         let ratio =
@@ -40,7 +40,7 @@ impl Timed<'_> {
     }
 
     /// The one of a case's `kernels` with the least total.
-    pub fn cheapest(kernels: &[Self]) -> Option<Self> {
+    pub(crate) fn cheapest(kernels: &[Self]) -> Option<Self> {
         let fastest: Self = Self::fastest(kernels)?;
         let leads =
             kernels.iter().filter_map(|&timed| Some((timed, timed.total_speed_up_over(fastest)?.value)));

@@ -64,7 +64,7 @@ fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 /// Whether an entry of criterion's folder comes from a run of ours, whose groups all have a comma in their names.
-pub fn is_ours(entry: &Path) -> bool {
+pub(crate) fn is_ours(entry: &Path) -> bool {
     let is_group: bool = entry.file_name().is_some_and(|name| name.to_string_lossy().contains(','));
     entry.is_dir() && (is_group || entry.ends_with("report") || entry.ends_with(RUNS))
 }

@@ -23,7 +23,7 @@ impl Folder {
     }
 
     /// Keeps a gate's comparison. One of stored runs can be made again from them.
-    pub fn set_gate_aside(&self) -> Result<()> {
+    pub(crate) fn set_gate_aside(&self) -> Result<()> {
         if ours::has_gate(self.path()) {
             self.keep(Purpose::Comparison.store(), "comparison")
         } else {

@@ -1,6 +1,7 @@
 //! A folder of results: ours alone while we write to it, with every file replaced in one step.
 
 use std::fs::{self, File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,8 @@ const PARTIAL: &str = ".spmv-partial";
 
 pub struct Folder {
     path: PathBuf,
+    /// Where a file is written before it gets its name.
+    partial: PathBuf,
     _lock: File,
 }
 
@@ -81,7 +84,13 @@ impl Folder {
             );
             lock.lock().with_context(|| format!("cannot lock {shown}"))?;
         }
-        Ok(Self { path: path.to_owned(), _lock: lock })
+        // On such a file system, a history can have several writers.
+        let own: String = if purpose == Purpose::History {
+            format!("-{:x}", RandomState::new().hash_one(0))
+        } else {
+            String::new()
+        };
+        Ok(Self { path: path.to_owned(), partial: path.join(format!("{PARTIAL}{own}")), _lock: lock })
     }
 
     pub fn path(&self) -> &Path {
@@ -90,15 +99,17 @@ impl Folder {
 
     /// Writes a file that is whole or absent after a crash, even of the machine.
     pub fn write(&self, name: &str, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let (partial, whole): (PathBuf, PathBuf) = (self.path.join(PARTIAL), self.path.join(name));
+        let (partial, whole): (&Path, PathBuf) = (&self.partial, self.path.join(name));
         let write = || -> Result<()> {
-            let mut writer: BufWriter<File> = BufWriter::new(File::create(&partial)?);
+            let mut writer: BufWriter<File> = BufWriter::new(File::create(partial)?);
             content(&mut writer)?;
             writer.into_inner()?.sync_data()?;
             fs::create_dir_all(whole.parent().unwrap_or(&self.path))?;
-            Ok(fs::rename(&partial, &whole)?)
+            Ok(fs::rename(partial, &whole)?)
         };
-        write().with_context(|| format!("cannot write {}", whole.display()))
+        write()
+            .inspect_err(|_| _ = fs::remove_file(partial))
+            .with_context(|| format!("cannot write {}", whole.display()))
     }
 
     /// Removes a file or a folder, if it is there.

@@ -9,5 +9,5 @@ mod read;
 
 pub use folder::{EXPORT, FILE_NAME, Folder, Purpose};
 pub use journal::Journal;
-pub use ours::{CSV, INDEX, MARKDOWN, PAGES};
+pub(crate) use ours::{CSV, INDEX, MARKDOWN, PAGES};
 pub use read::read;

@@ -10,10 +10,10 @@ use serde::Deserialize;
 
 use super::{EXPORT, Purpose, criterion_pages, read};
 
-pub const INDEX: &str = "index.html";
-pub const PAGES: &str = "spmv-pages";
-pub const CSV: &str = "results.csv";
-pub const MARKDOWN: &str = "summary.md";
+pub(crate) const INDEX: &str = "index.html";
+pub(crate) const PAGES: &str = "spmv-pages";
+pub(crate) const CSV: &str = "results.csv";
+pub(crate) const MARKDOWN: &str = "summary.md";
 
 /// Every page has this, and then a title with `spmv` in it.
 const POLICY: &str = "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<title>";

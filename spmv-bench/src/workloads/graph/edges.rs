@@ -14,7 +14,7 @@ use super::schedule::Schedule;
 use crate::device::with_driver;
 use crate::portrait::portrait;
 use crate::source::Source;
-use crate::workload::{Case, Input, Purpose, Stage, Visit};
+use crate::workload::{Aim, Case, LoadedInput, Stage, Visit};
 
 /// What is taken of each source. A gate sends it to other releases.
 #[derive(Serialize, Deserialize)]
@@ -38,8 +38,8 @@ impl Edges {
     }
 }
 
-impl Input for Edges {
-    fn with_operands(&self, case: &Case<'_>, _: Purpose, visit: Visit<'_>) -> Result<()> {
+impl LoadedInput for Edges {
+    fn with_operands(&self, case: &Case<'_>, _: Aim, visit: Visit<'_>) -> Result<()> {
         let reference: &Reference = match self.reference.get() {
             Some(reference) => reference,
             None => Reference::new(self.stream.vertices, &self.stream.edges)

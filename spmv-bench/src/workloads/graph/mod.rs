@@ -20,7 +20,7 @@ use crate::device::CPU;
 use crate::kernel::Kernel;
 use crate::options::{Modes, Selection};
 use crate::source::Source;
-use crate::workload::{Case, Choice, Demand, Input, Part, Workload};
+use crate::workload::{Case, Choice, Demand, LoadedInput, Part, Workload};
 
 pub(super) struct Graph;
 
@@ -73,7 +73,7 @@ impl Workload for Graph {
         Demand { bytes: (8.0 + 16.0 + 16.0) * entries + graphs, seconds: 15e-9 * entries * rebuilds }
     }
 
-    fn load(&self, source: &Source, recipe: &Value) -> Result<Box<dyn Input>> {
+    fn load(&self, source: &Source, recipe: &Value) -> Result<Box<dyn LoadedInput>> {
         Ok(Box::new(Edges::load(source, Loading::deserialize(recipe)?)?))
     }
 }

@@ -21,7 +21,7 @@ use task::Tracking;
 use crate::kernel::Kernel;
 use crate::options::{Modes, Selection};
 use crate::source::{Cache, Source};
-use crate::workload::{Case, Choice, Demand, Input, Part, Workload};
+use crate::workload::{Case, Choice, Demand, LoadedInput, Part, Workload};
 
 pub(super) struct Particles;
 
@@ -84,7 +84,7 @@ impl Workload for Particles {
         Demand { bytes: bytes as f64, seconds: 80e-9 * particles as f64 * f64::from(steps) }
     }
 
-    fn load(&self, source: &Source, _: &Value) -> Result<Box<dyn Input>> {
+    fn load(&self, source: &Source, _: &Value) -> Result<Box<dyn LoadedInput>> {
         Ok(Box::new(Target::new(source.text().parse()?)?))
     }
 }

@@ -16,7 +16,7 @@ use super::operands::OnDevice;
 use super::task::Tracking;
 use crate::device::with_driver;
 use crate::options::name_of;
-use crate::workload::{Case, Input, Purpose, Stage, Visit};
+use crate::workload::{Aim, Case, LoadedInput, Stage, Visit};
 
 /// What becomes of 72 MeV protons that start 2 cm deep in graphite.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -84,7 +84,7 @@ impl Target {
     }
 }
 
-impl Input for Target {
+impl LoadedInput for Target {
     fn shape(&self) -> Shape {
         let model = self.model.constants();
         let figures: [f64; 5] = [
@@ -103,7 +103,7 @@ impl Input for Target {
         None
     }
 
-    fn with_operands(&self, case: &Case<'_>, _: Purpose, visit: Visit<'_>) -> anyhow::Result<()> {
+    fn with_operands(&self, case: &Case<'_>, _: Aim, visit: Visit<'_>) -> anyhow::Result<()> {
         let Tracking { particles, steps, phase } = case.axes();
         let mut latest = self.course.borrow_mut();
         latest.take_if(|(key, _)| *key != (particles, steps));

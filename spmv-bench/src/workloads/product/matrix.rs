@@ -15,7 +15,7 @@ use super::task::{Axes, NewValues};
 use crate::options::name_of;
 use crate::portrait::portrait;
 use crate::source::{Source, fingerprint};
-use crate::workload::{Case, Input, Purpose, Visit};
+use crate::workload::{Aim, Case, LoadedInput, Visit};
 
 /// What is taken of each source. A gate sends it to other releases.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ impl Matrix {
     }
 }
 
-impl Input for Matrix {
+impl LoadedInput for Matrix {
     fn shape(&self) -> Shape {
         let view: CsrView<'_, f64> = self.rows_of(&self.double);
         let (rows, cols, nnz): (usize, usize, usize) = (view.rows(), view.cols(), view.nnz());
@@ -66,20 +66,20 @@ impl Input for Matrix {
         Some(portrait(self.rows_of(&self.double)))
     }
 
-    fn tiny(&self) -> Option<Box<dyn Input>> {
+    fn tiny(&self) -> Option<Box<dyn LoadedInput>> {
         let double: Csr<f64> = "dense:6x6".parse().and_then(|tiny: Generator| tiny.generate()).ok()?;
         Some(Box::new(Self { double, single: OnceCell::new(), rows: 0..6 }))
     }
 
     /// This is where a case gets its element type.
-    fn with_operands(&self, case: &Case<'_>, purpose: Purpose, visit: Visit<'_>) -> Result<()> {
+    fn with_operands(&self, case: &Case<'_>, aim: Aim, visit: Visit<'_>) -> Result<()> {
         match case.axes::<Axes>().precision.parse()? {
-            Precision::F64 => with_trials(case, self.rows_of(&self.double), purpose, visit),
+            Precision::F64 => with_trials(case, self.rows_of(&self.double), aim, visit),
             Precision::F32 => {
                 let single = self.single.get_or_init(|| {
                     self.double.cast().map_err(|error| Rejection::Skipped(error.to_string()))
                 });
-                with_trials(case, self.rows_of(single.as_ref().map_err(Rejection::clone)?), purpose, visit)
+                with_trials(case, self.rows_of(single.as_ref().map_err(Rejection::clone)?), aim, visit)
             }
             other => bail!("no case can be in {other}"),
         }

@@ -21,7 +21,7 @@ use crate::device::CPU;
 use crate::kernel::Kernel;
 use crate::options::{Modes, Selection};
 use crate::source::Source;
-use crate::workload::{Case, Choice, Demand, Input, Part, Workload};
+use crate::workload::{Case, Choice, Demand, LoadedInput, Part, Workload};
 
 pub(super) struct Product;
 
@@ -75,7 +75,7 @@ impl Workload for Product {
         model::demand(case, extent)
     }
 
-    fn load(&self, source: &Source, recipe: &Value) -> Result<Box<dyn Input>> {
+    fn load(&self, source: &Source, recipe: &Value) -> Result<Box<dyn LoadedInput>> {
         Ok(Box::new(Matrix::load(source, Loading::deserialize(recipe)?)?))
     }
 }

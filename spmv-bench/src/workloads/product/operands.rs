@@ -12,29 +12,29 @@ use spmv_report::estimate::median;
 use spmv_report::records::{Details, PlanCost, Rejection, Transfers, Work};
 
 use super::task::Axes;
-use crate::device::{Driver, Flush, Matrix, Output, Slice, with_driver};
+use crate::device::{CsrOn, Driver, Flush, Output, Slice, with_driver};
 use crate::kernel::Kernel;
 use crate::memory::free_memory;
 use crate::timing::{Timer, timed};
-use crate::workload::{Case, Operands, Prepared, Purpose, Stage, Visit};
+use crate::workload::{Aim, Case, Operands, Prepared, Stage, Visit};
 
 const REFRESHES: usize = 5;
 
-/// Shows `visit` the exact trial if `purpose` needs it, and then the rounded one. In that order, loading libraries and
+/// Shows `visit` the exact trial if `aim` needs it, and then the rounded one. In that order, loading libraries and
 /// modules is not in the set-up times that are kept.
 pub(super) fn with_trials<T: Scalar>(
     case: &Case<'_>,
     matrix: CsrView<'_, T>,
-    purpose: Purpose,
+    aim: Aim,
     visit: Visit<'_>,
 ) -> Result<()> {
     let axes: Axes = case.axes();
     let (problem, alpha, beta): (Problem, T, T) =
         (axes.problem(), T::from_f64(axes.alpha), T::from_f64(axes.beta));
-    let needs_exact: bool = match purpose {
-        Purpose::Check | Purpose::Measure => true,
-        Purpose::Sweep => could_hide_a_term(matrix, axes.transpose),
-        Purpose::Gate { were_verified } => !were_verified,
+    let needs_exact: bool = match aim {
+        Aim::Check | Aim::Measure => true,
+        Aim::Sweep => could_hide_a_term(matrix, axes.transpose),
+        Aim::Gate { were_verified } => !were_verified,
     };
     for stage in needs_exact.then_some(Stage::Screening).into_iter().chain([Stage::Final]) {
         let mut trial: Trial<'_, T> = match stage {
@@ -43,7 +43,7 @@ pub(super) fn with_trials<T: Scalar>(
         };
         // With several kernels to check, the reference is worth keeping, if memory is plentiful.
         trial.keep_reference(if case.kernels.len() > 1 { free_memory() / 4 } else { 0 })?;
-        with_driver!(case.device, |driver| visit(stage, &OnDevice::new(driver, case, &trial, purpose)?));
+        with_driver!(case.device, |driver| visit(stage, &OnDevice::new(driver, case, &trial, aim)?));
     }
     Ok(())
 }
@@ -62,7 +62,7 @@ struct OnDevice<'a, D: Driver, T: Scalar> {
     is_timed: bool,
     /// Runs before each call, if calls are cold.
     flush: Option<Flush<'a>>,
-    matrix: Matrix<'a, D, T>,
+    matrix: CsrOn<'a, D, T>,
     x: D::Shared<'a, T>,
     y: RefCell<D::Output<T>>,
     y_shape: DenseShape,
@@ -72,8 +72,8 @@ struct OnDevice<'a, D: Driver, T: Scalar> {
 }
 
 impl<'a, D: Driver, T: Scalar> OnDevice<'a, D, T> {
-    fn new(driver: &'a D, case: &'a Case<'a>, trial: &'a Trial<'a, T>, purpose: Purpose) -> Result<Self> {
-        let (executor, y, is_timed) = (driver.executor()?, trial.initial_y()?, purpose != Purpose::Check);
+    fn new(driver: &'a D, case: &'a Case<'a>, trial: &'a Trial<'a, T>, aim: Aim) -> Result<Self> {
+        let (executor, y, is_timed) = (driver.executor()?, trial.initial_y()?, aim != Aim::Check);
         let (matrix, matrix_time) = timed(|| driver.share_matrix(trial.matrix()))?;
         let (x, x_time) = timed(|| driver.share(trial.x().as_slice()))?;
         Ok(Self {

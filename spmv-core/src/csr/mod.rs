@@ -11,9 +11,7 @@ mod sprs_conversion;
 mod transpose;
 mod view;
 
-#[cfg(any(feature = "faer", feature = "io", feature = "sprs"))]
-pub(crate) use assemble::Triplet;
-pub(crate) use assemble::assemble;
+pub(crate) use assemble::{Triplet, assemble};
 pub use handle::CsrHandle;
 pub use view::CsrView;
 

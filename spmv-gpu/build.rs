@@ -4,6 +4,7 @@
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 use std::{env, fs, thread};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -64,12 +65,31 @@ fn nvcc(toolkit: &Path, targets: &[&str], flags: &[&str], source: &Path, output:
     if cfg!(clippy) {
         return Ok(fs::write(output, [])?);
     }
-    let mut command: Command = Command::new(toolkit.join("bin/nvcc"));
+    let compiler: PathBuf = toolkit.join("bin/nvcc");
+    // Cargo runs this again for a change to any one file.
+    let changed: SystemTime =
+        last_change(source)?.max(modified(&compiler)?).max(modified(&env::current_exe()?)?);
+    if modified(output).is_ok_and(|built| built > changed) {
+        return Ok(());
+    }
+    let mut command: Command = Command::new(compiler);
     command.args(["-std=c++17", "--threads=2"]).args(targets).args(flags).arg("-o").args([output, source]);
     if !command.status()?.success() {
         return Err(format!("nvcc failed on {}", source.display()).into());
     }
     Ok(())
+}
+
+fn modified(file: &Path) -> Result<SystemTime> {
+    Ok(fs::metadata(file)?.modified()?)
+}
+
+/// That of a file, or of any of our headers that it includes.
+fn last_change(file: &Path) -> Result<SystemTime> {
+    let text: String = fs::read_to_string(file)?;
+    let mut headers = text.lines().filter_map(|line| line.strip_prefix("#include \"")?.split('"').next());
+    headers
+        .try_fold(modified(file)?, |last, header| Ok(last.max(last_change(&Path::new("src").join(header))?)))
 }
 
 fn compile_folder(toolkit: &Path, folder: &Path, out: &Path) -> Result {

@@ -38,6 +38,15 @@ extern "C" int spmv_cub_sort_split(void* scratch, size_t* bytes, u64** buffers, 
   return status;
 }
 
+// The buffers are the keys, as much room again, the values and room for those. Afterwards the first has the keys; the
+// values have moved to their other buffer if the keys have.
+extern "C" int spmv_cub_sort_pairs(void* scratch, size_t* bytes, u32** buffers, u32 count, int bits, cudaStream_t stream) {
+  cub::DoubleBuffer<u32> keys(buffers[0], buffers[1]), values(buffers[2], buffers[3]);
+  const cudaError_t status = cub::DeviceRadixSort::SortPairs(scratch, *bytes, keys, values, count, 0, bits, stream);
+  buffers[0] = keys.Current();
+  return status;
+}
+
 extern "C" int spmv_cub_unique(void* scratch, size_t* bytes, const u64* keys, u64* distinct, u64* kept, u32 count,
                                cudaStream_t stream) {
   return cub::DeviceSelect::Unique(scratch, *bytes, keys, distinct, kept, count, stream);

@@ -4,7 +4,6 @@ use std::ffi::c_void;
 use std::time::Duration;
 
 use spmv_core::backend::{self, Accelerator, Element, Facts, Memory, Transposition};
-use spmv_core::format::Rearranged;
 use spmv_core::{Backend, DenseShape, KernelInfo, Operation, Refresh, Result, Scalar};
 
 use crate::device::{
@@ -96,12 +95,7 @@ unsafe impl Memory for Executor {
 
     fn transpose<T: Scalar>(&self, matrix: DeviceCsrView<'_, T>) -> Result<Transposition<DeviceBuffer<u32>>> {
         matrix.check_owner(self)?;
-        let Rearranged { offsets, columns, sources } = matrix.with_host_pattern(Rearranged::transpose)?;
-        Ok(Transposition {
-            offsets: self.store(&offsets)?,
-            columns: self.store(&columns)?,
-            sources: self.store(&sources)?,
-        })
+        product::transpose(self, matrix)
     }
 }
 

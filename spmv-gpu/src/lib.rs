@@ -8,6 +8,8 @@ mod absent;
 #[cfg(feature = "cuda")]
 mod backend;
 #[cfg(feature = "cuda")]
+mod cub;
+#[cfg(feature = "cuda")]
 mod cusparse;
 #[cfg(feature = "cuda")]
 mod device;

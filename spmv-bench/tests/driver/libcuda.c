@@ -54,6 +54,7 @@ DOES_NOTHING(cuMemHostRegister_v2)
 DOES_NOTHING(cuMemHostUnregister)
 DOES_NOTHING(cuModuleUnload)
 DOES_NOTHING(cuFuncSetAttribute)
+DOES_NOTHING(cuFuncGetAttribute)
 GIVES_HANDLE(cuDevicePrimaryCtxRetain)
 GIVES_HANDLE(cuStreamCreate)
 GIVES_HANDLE(cuEventCreate)
@@ -74,9 +75,12 @@ int cuDeviceTotalMem_v2(size_t* bytes) { return *bytes = 1 << 30, STATUS; }
 int cuEventRecord(uintptr_t event, uintptr_t stream) { return STATUS_ON(stream); }
 int cuStreamIsCapturing(uintptr_t stream, int* status) { return *status = stream == CAPTURED_STREAM, STATUS; }
 
-int cuLaunchKernel(uintptr_t function, int x, int y, int z, int width, int height, int depth, int shared, uintptr_t stream) {
-  return STATUS_ON(stream);
-}
+struct Launch {
+  unsigned sizes[7];
+  uintptr_t stream;
+};
+
+int cuLaunchKernelEx(const struct Launch* launch) { return STATUS_ON(launch->stream); }
 
 int cuDriverGetVersion(int* version) { return *version = number("MOCK_VERSION", 99000), STATUS; }
 

@@ -63,17 +63,17 @@ fn calls_are_ordered_across_streams_and_cost_nothing_on_the_plans_own() {
     let gpu = open();
     let plan = plan_of(&product::kernel("gpu-csr-scalar").unwrap(), &gpu);
     let on = |number| product_on(&plan, &gpu, number);
-    assert_eq!([on(None), on(Some(4096))], [["cuLaunchKernel 4096"]; 2]);
+    assert_eq!([on(None), on(Some(4096))], [["cuLaunchKernelEx 4096"]; 2]);
     let away = |number| {
-        ["cuStreamWaitEvent", "cuLaunchKernel", "cuEventRecord"].map(|name| format!("{name} {number}"))
+        ["cuStreamWaitEvent", "cuLaunchKernelEx", "cuEventRecord"].map(|name| format!("{name} {number}"))
     };
     let first = on(Some(7));
     assert_eq!(first[..3], ["cuStreamIsCapturing", "cuEventCreate", "cuEventRecord 4096"]);
     assert_eq!(first[3..], away(7));
     assert_eq!(on(Some(8))[1..], away(8));
-    assert_eq!(on(Some(99)), ["cuStreamIsCapturing", "cuLaunchKernel 99"]);
-    assert_eq!(on(None), ["cuStreamWaitEvent 4096", "cuLaunchKernel 4096"]);
-    assert_eq!(on(None), ["cuLaunchKernel 4096"]);
+    assert_eq!(on(Some(99)), ["cuStreamIsCapturing", "cuLaunchKernelEx 99"]);
+    assert_eq!(on(None), ["cuStreamWaitEvent 4096", "cuLaunchKernelEx 4096"]);
+    assert_eq!(on(None), ["cuLaunchKernelEx 4096"]);
     on(Some(7));
     assert_eq!(calls_of(|| drop(plan))[..2], ["cuStreamWaitEvent 4096", "cuStreamSynchronize 4096"]);
 }
@@ -127,7 +127,7 @@ fn each_kernel_sets_up_from_the_pool_and_only_launches_on_the_stream_that_it_is_
         // SAFETY: the mock runs nothing.
         let calls = calls_of(|| unsafe { plan.apply_on(stream(99), T::ONE, x, T::ZERO, y) }.unwrap());
         assert!(
-            calls.len() > 1 && calls[1..].iter().all(|call| call == "cuLaunchKernel 99"),
+            calls.len() > 1 && calls[1..].iter().all(|call| call == "cuLaunchKernelEx 99"),
             "{id}: {calls:?}"
         );
         true

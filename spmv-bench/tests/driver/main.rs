@@ -91,7 +91,7 @@ fn any_call_may_give_a_status_that_is_newer_than_cust() {
         "cuMemcpyDtoHAsync_v2",
         "cuModuleLoadData",
         "cuModuleGetFunction",
-        "cuLaunchKernel",
+        "cuLaunchKernelEx",
     ] {
         driver.refuses(&format!("MOCK_FAILS={function} MOCK_STATUS=46"), "CUDA_ERROR_DEVICE_UNAVAILABLE");
         driver.refuses(&format!("MOCK_FAILS={function} MOCK_STATUS=4321"), "status 4321");

@@ -19,6 +19,29 @@ use spmv_core::{Error, Result};
 #[must_use]
 pub(super) struct Status(pub(super) c_int);
 
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub(super) struct Launch<'a> {
+    pub(super) blocks: [c_uint; 3],
+    pub(super) threads: [c_uint; 3],
+    pub(super) shared_bytes: c_uint,
+    pub(super) stream: CUstream,
+    pub(super) attribute: &'a LaunchAttribute,
+    /// 0 or 1.
+    pub(super) attributes: c_uint,
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C, align(8))]
+pub(super) struct LaunchAttribute {
+    id: [c_uint; 2],
+    value: [c_int; 16],
+}
+
+/// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`, switched on.
+pub(super) static MAY_OVERLAP: LaunchAttribute =
+    LaunchAttribute { id: [6, 0], value: [1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0] };
+
 static FUNCTIONS: OnceLock<Result<Functions, String>> = OnceLock::new();
 
 /// Opens the library, the first time. It comes before any other function here.
@@ -115,17 +138,6 @@ functions! {
     unsafe fn cuModuleGetFunction(function: &mut CUfunction, module: CUmodule, name: *const c_char);
     unsafe fn cuModuleUnload(module: CUmodule);
     unsafe fn cuFuncSetAttribute(function: CUfunction, of: CUfunction_attribute, value: c_int);
-    unsafe fn cuLaunchKernel(
-        function: CUfunction,
-        blocks_x: c_uint,
-        blocks_y: c_uint,
-        blocks_z: c_uint,
-        threads_x: c_uint,
-        threads_y: c_uint,
-        threads_z: c_uint,
-        shared_bytes: c_uint,
-        stream: CUstream,
-        arguments: *mut *mut c_void,
-        extra: *mut *mut c_void
-    );
+    unsafe fn cuFuncGetAttribute(value: &mut c_int, of: CUfunction_attribute, function: CUfunction);
+    unsafe fn cuLaunchKernelEx(launch: &Launch<'_>, function: CUfunction, arguments: *mut *mut c_void, extra: *mut *mut c_void);
 }

@@ -20,6 +20,7 @@ pub(crate) struct Function {
     file: &'static str,
     name: Box<str>,
     shared_bytes: u32,
+    overlaps: bool,
     executor: Executor,
 }
 
@@ -38,11 +39,29 @@ impl Executor {
             Entry::Vacant(slot) => slot.insert(Module::load(image, self.capability()?)?),
         };
         let raw: sys::CUfunction = module.function(name)?;
-        Ok(Function { raw, file: image.name, name: name.into(), shared_bytes: 0, executor: self.clone() })
+        Ok(Function {
+            raw,
+            file: image.name,
+            name: name.into(),
+            shared_bytes: 0,
+            overlaps: false,
+            executor: self.clone(),
+        })
     }
 }
 
 impl Function {
+    /// Lets its blocks start while the launch before them winds down. It must begin with `await_earlier_launch`, which
+    /// only code for Hopper and later has; other code is launched as ever.
+    pub(crate) fn overlapping(self) -> Result<Self> {
+        let (_current, mut generation) = (self.executor.enter()?, 0);
+        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_PTX_VERSION;
+        // SAFETY: the executor keeps the function loaded.
+        unsafe { driver::cuFuncGetAttribute(&mut generation, attribute, self.raw) }
+            .check("describe a kernel")?;
+        Ok(Self { overlaps: generation >= 90, ..self })
+    }
+
     /// Gives each block `bytes` of dynamic shared memory, which is at most [`Executor::most_shared_bytes`].
     pub(crate) fn with_shared_memory(self, bytes: usize) -> Result<Self> {
         let _current = self.executor.enter()?;
@@ -87,24 +106,17 @@ impl Function {
         };
         let (x, y, threads) = (narrow(blocks.0)?, narrow(blocks.1)?, narrow(threads)?);
         let mut arguments: [*mut c_void; 1] = [std::ptr::from_ref(argument).cast_mut().cast()];
-        let stream = self.executor.current_stream();
+        let launch: driver::Launch<'_> = driver::Launch {
+            blocks: [x, y, 1],
+            threads: [threads, 1, 1],
+            shared_bytes: self.shared_bytes,
+            stream: self.executor.current_stream(),
+            attribute: &driver::MAY_OVERLAP,
+            attributes: self.overlaps.into(),
+        };
         let _current = self.executor.enter()?;
         // SAFETY: the argument has the parameter's layout, and the driver copies it during the call. The rest is the caller's promise.
-        unsafe {
-            driver::cuLaunchKernel(
-                self.raw,
-                x,
-                y,
-                1,
-                threads,
-                1,
-                1,
-                self.shared_bytes,
-                stream,
-                arguments.as_mut_ptr(),
-                null_mut(),
-            )
-        }
-        .check("launch a kernel")
+        unsafe { driver::cuLaunchKernelEx(&launch, self.raw, arguments.as_mut_ptr(), null_mut()) }
+            .check("launch a kernel")
     }
 }

@@ -17,6 +17,7 @@ mod pointer;
 mod pool;
 mod probe;
 mod queue;
+mod room;
 mod slice;
 mod status;
 
@@ -36,6 +37,7 @@ pub(crate) use module::{Image, image};
 pub(crate) use pointer::DevicePointer;
 pub use probe::Probe;
 pub(crate) use queue::Queue;
+pub(crate) use room::Room;
 pub use slice::DeviceSlice;
 
 /// What the crate exports.

@@ -3,16 +3,10 @@
 //! This module is no part of the stable interface.
 
 mod ell;
-mod groups;
-mod jagged;
 mod long_rows;
-mod row_bins;
 mod tiles;
 
 pub use ell::{ell, ell_warp, hybrid_tail, hybrid_width, positions};
-pub use groups::{GroupPiece, Groups};
-pub use jagged::{Jagged, JaggedSlice};
 pub use long_rows::LongRows;
-pub use row_bins::RowBins;
 pub use spmv_core::format::{Dcsr, Pattern, Rearranged, RowOffsets, Sliced};
 pub use tiles::{CutRow, EntryTiles, Segmented};

@@ -6,12 +6,12 @@ use spmv_core::format::EdgeKeys;
 use spmv_core::graph::{Algorithm, Edge};
 use spmv_core::{KernelInfo, Parameter, Result};
 
-use super::cub::{Buffers, Cub};
 use super::sorter::THREADS;
-use super::storage::{Pattern, Room, Status};
+use super::storage::{Pattern, Status};
 use super::{Kernel, Laps};
 use crate::Executor;
-use crate::device::{DevicePointer, DeviceSlice, Function, Image, image, mirror};
+use crate::cub::{Buffers, Cub};
+use crate::device::{DevicePointer, DeviceSlice, Function, Image, Room, image, mirror};
 
 const IMAGE: Image = image!("graph_baseline");
 const ITEMS: usize = 4;

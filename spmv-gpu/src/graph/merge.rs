@@ -6,9 +6,9 @@ use spmv_core::Result;
 
 use super::Laps;
 use super::sorter::{Batch, Keys, Sorter, THREADS};
-use super::storage::{Pattern, Room};
+use super::storage::Pattern;
 use crate::Executor;
-use crate::device::{DevicePointer, Function, Image, WARP, image, mirror};
+use crate::device::{DevicePointer, Function, Image, Room, WARP, image, mirror};
 
 const IMAGE: Image = image!("graph_merge");
 /// The old entries, or the offsets, that a warp moves.

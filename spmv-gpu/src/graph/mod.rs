@@ -3,7 +3,6 @@
 //! Edges and the pattern stay on the device. A call waits for the stream, to learn the new number of edges.
 
 mod baseline;
-mod cub;
 mod merge;
 mod own;
 mod rebuild;

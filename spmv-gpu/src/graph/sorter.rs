@@ -5,11 +5,11 @@ use spmv_core::format::EdgeKeys;
 use spmv_core::graph::Edge;
 
 use super::Laps;
-use super::cub::{Buffers, Cub};
 use super::rebuild::IMAGE;
-use super::storage::{Room, Status};
+use super::storage::Status;
 use crate::Executor;
-use crate::device::{DevicePointer, DeviceSlice, Function, mirror};
+use crate::cub::{Buffers, Cub};
+use crate::device::{DevicePointer, DeviceSlice, Function, Room, mirror};
 
 pub(super) const THREADS: usize = 256;
 const PACK_ITEMS: usize = 4;

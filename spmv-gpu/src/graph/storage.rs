@@ -1,34 +1,10 @@
 //! Device buffers that are kept from call to call.
 
 use spmv_core::Result;
-use spmv_core::backend::Element;
 use spmv_core::format::{EdgeKeys, with_headroom};
 
 use crate::Executor;
 use crate::device::{DeviceBuffer, DevicePointer, DeviceSlice, bytes_of};
-
-/// Scratch memory. It grows as needed, and then loses its contents.
-pub(super) struct Room<E: Element>(Option<DeviceBuffer<E>>);
-
-impl<E: Element> Room<E> {
-    pub(super) fn new() -> Self {
-        Self(None)
-    }
-
-    /// At least `len` elements, until the next call. Freeing is in the stream's order, so no launch loses its memory.
-    pub(super) fn at_least(&mut self, len: usize, executor: &Executor) -> Result<DevicePointer<E>> {
-        self.0.take_if(|buffer| buffer.len() < len);
-        let buffer: &DeviceBuffer<E> = match &mut self.0 {
-            Some(buffer) => buffer,
-            none => none.insert(executor.allocate(with_headroom(len))?),
-        };
-        Ok(buffer.pointer())
-    }
-
-    pub(super) fn bytes(&self) -> usize {
-        self.0.as_ref().map_or(0, bytes_of)
-    }
-}
 
 pub(super) struct Pattern {
     pub(super) offsets: DeviceBuffer<u32>,

@@ -13,7 +13,7 @@ pub use cusparse::require_library;
 pub(crate) use registry::is_ours;
 pub use registry::{kernel, kernels, missing_kernels};
 pub use shared::Permutation;
-pub(crate) use shared::gather;
+pub(crate) use shared::{gather, transpose};
 use spmv_core::product::Problem;
 use spmv_core::{Result, Scalar};
 

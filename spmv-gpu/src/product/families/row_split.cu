@@ -14,6 +14,7 @@ struct RowSplit {
 template <typename T, unsigned WIDTH>
 __device__ void multiply(const RowSplit<T>& job) {
   using Sums = Pack<T, WIDTH>;
+  await_earlier_launch();
   const Product<T>& product = job.product;
   const unsigned lanes = 1u << job.lane_bits, groups = 1u << (job.team_bits - job.lane_bits);
   const unsigned row = blockIdx.x * (blockDim.x >> job.team_bits) + (threadIdx.x >> job.team_bits);

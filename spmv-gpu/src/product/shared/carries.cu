@@ -1,26 +1,21 @@
 // Adds what tiles have left of the rows that they cut. The order is fixed, so the bits never vary.
-#include "product/shared/product.cuh"
-
-// A row that `tiles` tiles hold a carry for.
-struct CutRow {
-  unsigned row, first_tile, tiles;
-};
+#include "product/shared/cut_list.cuh"
 
 template <typename T>
 struct Joining {
   Product<T> product;
   const CutRow* cut_rows;
   const T* carries;
-  unsigned count, long_count;  // the long rows come first
-  unsigned lanes;              // across the columns
-  unsigned spacing;            // between a row's carries
+  unsigned long_count;        // the long rows come first
+  unsigned first_short, end;  // and the short ones last
+  unsigned lanes;             // across the columns
 
   // The sum of one column's carries, from the row's tile `first` on and `stride` apart.
   __device__ T sum(const CutRow& cut, unsigned column, unsigned first, unsigned stride) const {
     T sum = 0;
 #pragma unroll 8
     for (unsigned tile = first; tile < cut.tiles; tile += stride) {
-      sum += carries[size_t{cut.first_tile + tile * spacing} * product.k + column];
+      sum += carries[size_t{cut.first_tile + tile} * product.k + column];
     }
     return sum;
   }
@@ -48,9 +43,10 @@ __device__ void join_long_row(const Joining<T>& job, const CutRow cut) {
 // In the blocks after those, each group of lanes takes a row of its own.
 template <typename T>
 __device__ void add_carries(const Joining<T>& job) {
+  await_earlier_launch();
   if (blockIdx.x < job.long_count) return join_long_row(job, job.cut_rows[blockIdx.x]);
-  const unsigned index = job.long_count + (blockIdx.x - job.long_count) * (blockDim.x / job.lanes) + threadIdx.x / job.lanes;
-  if (index >= job.count) return;
+  const unsigned index = job.first_short + (blockIdx.x - job.long_count) * (blockDim.x / job.lanes) + threadIdx.x / job.lanes;
+  if (index >= job.end) return;
   const CutRow cut = job.cut_rows[index];
   for (unsigned column = threadIdx.x % job.lanes; column < job.product.k; column += job.lanes) {
     T* element = job.product.y_at(cut.row, column);

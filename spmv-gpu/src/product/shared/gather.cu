@@ -11,6 +11,8 @@ struct Moving {
 
 #define MOVE(T, SUFFIX, ...)                                                             \
   extern "C" __global__ void gather_##SUFFIX(const Moving<T> job) {                      \
+    admit_later_launch();                                                                \
+    await_earlier_launch();                                                              \
     const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;                      \
     if (i >= job.count) return;                                                          \
     const unsigned source = job.index[i];                                                \

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use spmv_core::{Result, Scalar};
 
-use crate::device::{DeviceBuffer, DevicePointer, DeviceSlice, Function, Image, image, mirror};
+use crate::device::{DeviceBuffer, DevicePointer, DeviceSlice, Function, Image, bytes_of, image, mirror};
 use crate::{DeviceView, DeviceViewMut, Executor};
 
 const IMAGE: Image = image!("gather");
@@ -59,6 +59,37 @@ impl<T: Scalar> Index<T> {
     ) -> Result<()> {
         // SAFETY: the caller's condition.
         unsafe { launch(&self.functions[direction as usize], &self.index, from, to) }
+    }
+}
+
+/// Room for some elements of x, which each call copies side by side.
+pub(crate) struct GatheredX<T> {
+    copy: DeviceBuffer<T>,
+    function: Function,
+}
+
+impl<T: Scalar> GatheredX<T> {
+    pub(crate) fn new(executor: &Executor, len: usize) -> Result<Self> {
+        let function: Function =
+            executor.function(&IMAGE, &format!("gather_{}", T::PRECISION))?.overlapping()?;
+        Ok(Self { copy: executor.allocate(len)?, function })
+    }
+
+    /// Puts the copying on the stream.
+    ///
+    /// # Safety
+    /// `index` is as long as the room, and `x` has every element that it names.
+    pub(crate) unsafe fn of(
+        &mut self,
+        x: DeviceView<'_, T>,
+        index: &DeviceSlice<u32>,
+    ) -> Result<DeviceView<'_, T>> {
+        // SAFETY: the caller's conditions.
+        unsafe { launch(&self.function, index, x, (&mut self.copy).into()) }.map(|()| (&self.copy).into())
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        bytes_of(&self.copy)
     }
 }
 

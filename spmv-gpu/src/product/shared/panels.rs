@@ -10,7 +10,7 @@ const PACK_BYTES: usize = 16;
 /// The limit of a grid's y dimension.
 const MAX_PANELS: usize = 65535;
 
-/// A function, and how it divides the columns.
+/// A function that begins with `await_earlier_launch`, and how it divides the columns.
 pub(crate) struct Panel {
     pub(crate) function: Function,
     /// The threads across the columns: a power of two, up to a warp.
@@ -32,7 +32,7 @@ impl Panel {
         if count > MAX_PANELS {
             return Err(Unsupported::Columns(setup.problem.k()).into());
         }
-        Ok(Self { function: setup.executor.function(image, name)?, lanes, count })
+        Ok(Self { function: setup.executor.function(image, name)?.overlapping()?, lanes, count })
     }
 }
 
@@ -80,6 +80,14 @@ impl Panels {
             Panel::new(setup, image, &format!("{name}_{form}"), lanes_for_width(width), width)
         };
         Ok(Self { single: panel("single", 1)?, packed: panel("packed", PACK_BYTES / size_of::<T>())? })
+    }
+
+    /// The most columns that the panels of either form span, and the most panels.
+    pub(crate) fn extent<T: Scalar>(&self) -> (usize, usize) {
+        let Self { single, packed } = self;
+        let columns: usize =
+            (single.count * single.lanes).max(packed.count * packed.lanes * PACK_BYTES / size_of::<T>());
+        (columns, single.count.max(packed.count))
     }
 
     /// The form with the widest accesses that the operands' alignment allows.

@@ -55,6 +55,20 @@ __device__ T sum_over_lanes(T value, unsigned from, unsigned to) {
   return value;
 }
 
+// The least `value` within aligned groups of `lanes`, a power of two. The whole warp must call it.
+__device__ inline unsigned min_over_lanes(unsigned value, unsigned lanes = WARP) {
+#if __CUDA_ARCH__ >= 800
+  if (lanes == WARP) return __reduce_min_sync(ALL_LANES, value);
+#endif
+  for (unsigned distance = 1; distance < lanes; distance *= 2) value = min(value, __shfl_xor_sync(ALL_LANES, value, distance));
+  return value;
+}
+
+__device__ inline unsigned max_over_lanes(unsigned value) { return ~min_over_lanes(~value); }
+
+// The bits of the lanes before `lane`.
+__device__ inline unsigned lanes_before(unsigned lane) { return (1u << lane) - 1; }
+
 // The sum of `value` over the lanes from the start of this lane's segment up to itself. A segment starts at lane 0
 // and at each lane whose bit is set in `starts`. The whole warp must call it.
 template <typename T>
@@ -65,6 +79,22 @@ __device__ T scan_segments(T value, unsigned starts) {
     if (distance <= reach) value += earlier;
   }
   return value;
+}
+
+__device__ inline void prefetch_to_l1(const void* address) { asm volatile("prefetch.global.L1 [%0];" ::"l"(address)); }
+
+// A function that the host launches as `overlapping` calls this before it touches what an earlier launch may write.
+__device__ inline void await_earlier_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Lets the blocks of an overlapping launch after this one take their places, and wait there.
+__device__ inline void admit_later_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
 __device__ inline unsigned warp_index() { return blockIdx.x * (blockDim.x / WARP) + threadIdx.x / WARP; }

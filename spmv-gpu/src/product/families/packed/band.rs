@@ -6,7 +6,8 @@ use spmv_core::{Result, Scalar};
 
 use super::format::{BUILD, BUILD_THREADS};
 use crate::DeviceCsrView;
-use crate::device::{DeviceBuffer, DevicePointer, bytes_of, mirror};
+use crate::cub::Cub;
+use crate::device::{DeviceBuffer, DevicePointer, DeviceSlice, bytes_of, mirror};
 use crate::product::Setup;
 
 /// `Band` of `packed_build.cu`.
@@ -31,20 +32,20 @@ struct Measuring {
 mirror!(Measuring { band, lengths, rows, end_column } for "packed_build": "measure_band");
 
 pub(super) struct Band {
+    pub(super) entries: usize,
     first_column: u32,
     /// Its row offsets, unless they are the matrix's.
     offsets: Option<DeviceBuffer<u32>>,
 }
 
 impl Band {
-    /// The band, and its row offsets on the host.
     pub(super) fn new<T: Scalar>(
         Setup { matrix, executor, .. }: Setup<'_, T>,
         columns: Range<usize>,
-    ) -> Result<(Self, Vec<u32>)> {
-        let whole: Self = Self { first_column: columns.start as u32, offsets: None };
+    ) -> Result<Self> {
+        let whole: Self = Self { entries: matrix.nnz(), first_column: columns.start as u32, offsets: None };
         if columns == (0..matrix.cols()) {
-            return Ok((whole, matrix.host_offsets()?));
+            return Ok(whole);
         }
         let mut lengths: DeviceBuffer<u32> = executor.filled(matrix.rows() + 1, 0)?;
         let job: Measuring = Measuring {
@@ -53,12 +54,10 @@ impl Band {
             rows: matrix.rows() as u32,
             end_column: columns.end as u32,
         };
-        // SAFETY: there is a length for each row, and the download waits for the launch.
+        // SAFETY: there is a length for each row.
         unsafe { executor.function(&BUILD, "measure_band")?.launch_for(matrix.rows(), BUILD_THREADS, &job) }?;
-        let mut offsets: Vec<u32> = executor.to_vec(&lengths)?;
-        offsets.iter_mut().fold(0, |first, length| first + std::mem::replace(length, first));
-        executor.upload_to(&offsets, &mut lengths)?;
-        Ok((Self { offsets: Some(lengths), ..whole }, offsets))
+        let entries: usize = Cub::new(executor).accumulate_to_total(&mut lengths)?;
+        Ok(Self { entries, offsets: Some(lengths), ..whole })
     }
 
     pub(super) fn source<T: Scalar>(&self, matrix: DeviceCsrView<'_, T>) -> Source {
@@ -66,8 +65,8 @@ impl Band {
         Source { offsets, columns, first_column: self.first_column }
     }
 
-    pub(super) fn offsets<T: Scalar>(&self, matrix: DeviceCsrView<'_, T>) -> DevicePointer<u32> {
-        self.offsets.as_deref().unwrap_or(matrix.offsets()).pointer()
+    pub(super) fn offsets<'a, T: Scalar>(&'a self, matrix: DeviceCsrView<'a, T>) -> &'a DeviceSlice<u32> {
+        self.offsets.as_deref().unwrap_or(matrix.offsets())
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -1,87 +1,47 @@
-//! The most used columns, whose elements of x each call copies side by side.
-
-use std::cmp::Reverse;
+//! The most used columns of a matrix.
 
 use spmv_core::{Result, Scalar};
 
-use super::format::{BUILD, BUILD_THREADS};
-use crate::DeviceView;
-use crate::device::{DeviceBuffer, DevicePointer, bytes_of, mirror};
+use crate::cub::Cub;
+use crate::device::{DeviceBuffer, DevicePointer, Image, image, mirror};
 use crate::product::Setup;
-use crate::product::shared::{Direction, Index};
+use crate::product::shared::Pattern;
 
-/// Copying an element costs as much as one use of it, so a column needs several to be worth it.
-const LEAST_USES: u32 = 4;
+const IMAGE: Image = image!("hot_build");
+const THREADS: usize = 256;
+const KEY_BITS: u32 = 16;
 
-/// `Tallying` of `packed_build.cu`.
+/// `Ranking` of `hot_build.cu`.
 #[repr(C)]
-struct Tallying {
-    columns: DevicePointer<u32>,
-    uses: DevicePointer<u32>,
-    entries: u32,
+struct Ranking {
+    pattern: Pattern,
+    keys: DevicePointer<u32>,
+    ranked: DevicePointer<u32>,
+    worthy: DevicePointer<u32>,
+    hot: u32,
 }
 
-mirror!(Tallying { columns, uses, entries } for "packed_build": "count_uses");
+mirror!(Ranking { pattern, keys, ranked, worthy, hot } for "hot_build": "rank_");
 
-pub(super) struct HotColumns<T: Scalar> {
-    /// The most used first.
-    columns: Index<T>,
-    copy: DeviceBuffer<T>,
-}
-
-impl<T: Scalar> HotColumns<T> {
-    /// Up to `most` columns, and what each column of the matrix becomes: its place in the copy, or else in x
-    /// as if x followed the copy.
-    pub(super) fn new(setup: Setup<'_, T>, most: usize) -> Result<(Self, DeviceBuffer<u32>)> {
-        let uses: Vec<u32> = count_uses(setup)?;
-        let mut ranked: Vec<(Reverse<u32>, u32)> = uses
-            .iter()
-            .zip(0..)
-            .filter(|(count, _)| **count >= LEAST_USES)
-            .map(|(&count, column)| (Reverse(count), column))
-            .collect();
-        if most < ranked.len() {
-            ranked.select_nth_unstable(most);
-            ranked.truncate(most);
-        }
-        ranked.sort_unstable();
-        let columns: Vec<u32> = ranked.into_iter().map(|(_, column)| column).collect();
-        let mut new_columns: Vec<u32> = (columns.len() as u32..).take(uses.len()).collect();
-        columns.iter().zip(0..).for_each(|(&column, place)| new_columns[column as usize] = place);
-        let hot: Self = Self {
-            columns: Index::new(setup.executor, &columns)?,
-            copy: setup.executor.allocate(columns.len())?,
-        };
-        Ok((hot, setup.executor.store(&new_columns)?))
-    }
-
-    /// Puts the copying on the stream, and says where it goes.
-    ///
-    /// # Safety
-    /// `x` has an element for each column of the matrix.
-    pub(super) unsafe fn copy_from(&mut self, x: DeviceView<'_, T>) -> Result<DevicePointer<T>> {
-        // SAFETY: the copy has an element for each listed column, and the caller vouches for `x`.
-        unsafe { self.columns.apply(Direction::Gather, x, (&mut self.copy).into()) }?;
-        Ok(self.copy.pointer())
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.copy.len()
-    }
-
-    pub(super) fn bytes(&self) -> usize {
-        bytes_of(&self.columns.index) + bytes_of(&self.copy)
-    }
-}
-
-fn count_uses<T: Scalar>(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Vec<u32>> {
-    let counts: DeviceBuffer<u32> = executor.filled(matrix.cols(), 0)?;
-    let job: Tallying = Tallying {
-        columns: matrix.columns().pointer(),
-        uses: counts.pointer(),
-        entries: matrix.nnz() as u32,
+/// Up to `most` columns that have enough uses to repay copying their elements, the most used first; and what each
+/// column of the matrix becomes: its place among those, or else in x as if x followed them.
+pub(super) fn hot_columns<T: Scalar>(
+    Setup { matrix, executor, .. }: Setup<'_, T>,
+    most: usize,
+) -> Result<[DeviceBuffer<u32>; 2]> {
+    let (mut keys, mut ranked, worthy): (DeviceBuffer<u32>, DeviceBuffer<u32>, DeviceBuffer<u32>) =
+        (executor.filled(matrix.cols(), 0)?, executor.allocate(matrix.cols())?, executor.filled(1, 0)?);
+    let run = |name: &str, threads: usize, [keys, ranked]: [&DeviceBuffer<u32>; 2], hot: usize| {
+        let (keys, ranked, worthy) = (keys.pointer(), ranked.pointer(), worthy.pointer());
+        let job: Ranking = Ranking { pattern: Pattern::of(matrix), keys, ranked, worthy, hot: hot as u32 };
+        // SAFETY: both arrays have a word for each column, and the ranked numbers are columns.
+        unsafe { executor.function(&IMAGE, name)?.launch_for(threads, THREADS, &job) }
     };
-    // SAFETY: there is a count for each column, and the download waits for the launch.
-    unsafe { executor.function(&BUILD, "count_uses")?.launch_for(matrix.nnz(), BUILD_THREADS, &job) }?;
-    executor.to_vec(&counts)
+    run("rank_count", matrix.nnz(), [&keys, &ranked], 0)?;
+    run("rank_list", matrix.cols(), [&keys, &ranked], 0)?;
+    Cub::new(executor).sort_pairs(&mut keys, &mut ranked, KEY_BITS)?;
+    let mut hot: DeviceBuffer<u32> = executor.allocate(most.min(executor.to_vec(&worthy)?[0] as usize))?;
+    run("rank_renumber", matrix.cols(), [&keys, &ranked], hot.len())?;
+    executor.copy(&ranked[..hot.len()], &mut hot)?;
+    Ok([hot, keys])
 }

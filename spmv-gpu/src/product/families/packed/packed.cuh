@@ -6,12 +6,17 @@
 //
 // An index has 16 bits and counts from the slice's base, unless the columns lie far apart. Then it has 32 bits, or,
 // if a few pages cover them, again 16: a page's number and a place in it. The pages' starts come before the indices.
+//
+// If the matrix has few different values, an entry has a byte that names its value in a table, or nothing at all.
 #pragma once
-#include "product/shared/product.cuh"
+#include "product/shared/joints.cuh"
 
 constexpr unsigned PAGE = 0x10000 / WARP;
 
 struct alignas(16) Slice {
+  // In place of a depth, until the base is known: the slice has one of the pieces of a row, and a slot in the joints.
+  static constexpr unsigned PIECE = 1u << 31;
+
   unsigned row, first_value;
   unsigned first_index;  // in words of 32 bits
   unsigned base;         // what the indices count from; in a far slice, the number of pages
@@ -37,12 +42,10 @@ struct Packed {
   Slice* slices;  // and then the end of the matrix
   unsigned short* lanes;
   unsigned* indices;
-  T* values;
-  T* carries;  // for each slice that leaves its row unfinished
+  T* values;             // or the table
+  unsigned char* codes;  // null unless the table has several values
+  Joints<T> joints;
   unsigned count;
 
   __device__ Lane lane_of(unsigned slice) const { return {__ldcs(lanes + size_t{slice} * WARP + threadIdx.x % WARP)}; }
 };
-
-// The bits of the lanes before `lane`.
-__device__ inline unsigned lanes_before(unsigned lane) { return (1u << lane) - 1; }

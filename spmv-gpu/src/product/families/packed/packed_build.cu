@@ -1,4 +1,5 @@
 // Makes the packed format from a CSR, with a warp for each slice.
+#include "product/families/packed/dictionary.cuh"
 #include "product/families/packed/packed.cuh"
 
 // The columns of a CSR from `first_column` on.
@@ -26,24 +27,15 @@ extern "C" __global__ void measure_band(const Measuring job) {
   if (row < job.rows) job.lengths[row] = job.band.entry_from(row, job.end_column) - job.band.entry_from(row, job.band.first_column);
 }
 
-struct Tallying {
-  const unsigned* columns;
-  unsigned* uses;
-  unsigned entries;
-};
-
-extern "C" __global__ void count_uses(const Tallying job) {
-  const unsigned entry = blockIdx.x * blockDim.x + threadIdx.x;
-  if (entry < job.entries) atomicAdd(job.uses + job.columns[entry], 1u);
-}
-
 template <typename T>
 struct Packing {
-  Packed<T> packed;  // whose indices are null if only the values are wanted
+  Packed<T> packed;
   Band band;
   const unsigned* offsets;      // that the band would have as a CSR
   const unsigned* new_columns;  // what each column becomes, or null if it stays
   const T* values;
+  Dictionary dictionary;  // with null keys if the values stay whole
+  unsigned* words;        // that each slice's indices need, and then its first; null if only the values are wanted
 
   __device__ unsigned column_of(unsigned entry) const {
     return new_columns == nullptr ? band.columns[entry] : new_columns[band.columns[entry]];
@@ -74,20 +66,16 @@ struct Share {
   }
 };
 
-template <typename Join>
-__device__ unsigned join_lanes(unsigned value, Join join) {
-  for (unsigned distance = 1; distance < WARP; distance *= 2) value = join(value, __shfl_xor_sync(ALL_LANES, value, distance));
-  return value;
-}
-
 // The positions that end a row, if none has more than `depth` entries.
 template <typename T>
 __device__ unsigned row_ends(const Packing<T>& job, unsigned slice, unsigned depth) {
+  if (depth == Slice::PIECE) return 0;
   const unsigned index = threadIdx.x % WARP;
   const bool is_row = index < job.packed.slices[slice + 1].row - job.packed.slices[slice].row;
   const uint2 entries = job.entries(slice, is_row ? index : 0);
   const unsigned used = scan_segments(is_row ? max((entries.y - entries.x + depth - 1) / depth, 1u) : 0, 0);
-  return join_lanes(is_row ? 1u << (used - 1) : 0, [](unsigned a, unsigned b) { return a | b; });
+  // No two rows end in one position, so this sum has no carries.
+  return sum_over_lanes(is_row ? 1u << (used - 1) : 0, 1, WARP);
 }
 
 // The fewest pages that cover a slice's columns. Each lane holds the start of one.
@@ -96,13 +84,16 @@ struct Pages {
 
   template <typename T>
   __device__ Pages(const Packing<T>& job, const Share& share) {
+    // If most lanes start in a page of their own, further entries will not fit, and looking would take long.
+    const unsigned alike = __match_any_sync(ALL_LANES, share.length > 1 ? job.column_of(share.first) / PAGE : PADDING);
+    if (__popc(__ballot_sync(ALL_LANES, __popc(alike) == 1)) > WARP / 2) count = WARP + 1;
     for (unsigned uncovered = 0; count <= WARP; ++count) {
       unsigned least = PADDING;
       for (unsigned step = 0; step < share.length; ++step) {
         const unsigned column = job.column_of(share.first + step * share.stride);
         if (column >= uncovered) least = min(least, column);
       }
-      least = join_lanes(least, [](unsigned a, unsigned b) { return min(a, b); });
+      least = min_over_lanes(least);
       if (least == PADDING) break;
       if (threadIdx.x % WARP == count) start = least;
       uncovered = least + PAGE;
@@ -128,7 +119,7 @@ struct Counting {
 
   template <typename T>
   __device__ Counting(const Packing<T>& job, const Share& share, bool is_shifted) {
-    const unsigned position = threadIdx.x % WARP, depth = join_lanes(share.length, [](unsigned a, unsigned b) { return max(a, b); });
+    const unsigned position = threadIdx.x % WARP, depth = max_over_lanes(share.length);
     // The added WARP keeps the shifted columns from wrapping.
     const unsigned shift = WARP - (is_shifted ? position : 0);
     unsigned alike = ALL_LANES, least = PADDING, most = 0;
@@ -137,8 +128,7 @@ struct Counting {
       alike &= __match_any_sync(ALL_LANES, index);
       if (step < share.length) least = min(least, index), most = max(most, index);
     }
-    least = join_lanes(least, [](unsigned a, unsigned b) { return min(a, b); });
-    most = join_lanes(most, [](unsigned a, unsigned b) { return max(a, b); });
+    least = min_over_lanes(least), most = max_over_lanes(most);
     const bool is_far = most - least > 0xffff;
     leader = __ffs(alike) - 1, base = is_far ? 0 : least - WARP;
     const unsigned indices = sum_over_lanes(leader == position ? share.length : 0, 1, WARP);
@@ -150,8 +140,7 @@ struct Counting {
   }
 };
 
-// Is given each slice's depth in place of its base. Writes the lanes and the base, and in place of the first index
-// the number of words that the slice needs.
+// Is given each slice's depth in place of its base. Writes the lanes, the base and the words.
 template <typename T>
 __device__ void survey(const Packing<T>& job) {
   const unsigned slice = warp_index(), position = threadIdx.x % WARP;
@@ -167,23 +156,28 @@ __device__ void survey(const Packing<T>& job) {
   job.packed.lanes[size_t{slice} * WARP + lane] = position | (best.leader == position ? Lane::LEADS : 0) |
                                                   (ends >> lane & 1 ? Lane::ENDS_ROW : 0) | best.flags |
                                                   share.length << Lane::LENGTH_SHIFT;
-  if (position == 0) job.packed.slices[slice].first_index = best.words, job.packed.slices[slice].base = best.base;
+  if (position == 0) job.words[slice] = best.words, job.packed.slices[slice].base = best.base;
 }
 
 template <typename T>
 __device__ void fill(const Packing<T>& job) {
   if (warp_index() >= job.packed.count) return;
-  const Slice slice = job.packed.slices[warp_index()];
+  Slice slice = job.packed.slices[warp_index()];
+  const bool writes_indices = job.words != nullptr;
+  __syncwarp();
+  if (writes_indices) slice.first_index = job.words[warp_index()];
+  if (writes_indices && threadIdx.x % WARP == 0) job.packed.slices[warp_index()].first_index = slice.first_index;
   const Lane lane = job.packed.lane_of(warp_index());
   const Share share(job, warp_index(), __ballot_sync(ALL_LANES, lane.has(Lane::ENDS_ROW)), lane.position());
   const unsigned leaders = __ballot_sync(ALL_LANES, lane.has(Lane::LEADS));
-  const bool writes_indices = job.packed.indices != nullptr, is_paged = lane.has(Lane::FAR) && slice.base != 0;
+  const bool is_paged = lane.has(Lane::FAR) && slice.base != 0;
   const Pages pages = writes_indices && is_paged ? Pages(job, share) : Pages();
   if (threadIdx.x % WARP < pages.count) job.packed.indices[slice.first_index + threadIdx.x % WARP] = pages.start;
   unsigned value_slot = slice.first_value + threadIdx.x % WARP, index_slot = __popc(leaders & lanes_before(threadIdx.x % WARP));
   for (unsigned step = 0, active; (active = __ballot_sync(ALL_LANES, step < share.length)) != 0; ++step) {
     const unsigned entry = share.first + step * share.stride;
-    if (step < share.length) job.packed.values[value_slot] = job.values[entry];
+    if (step < share.length && job.dictionary.keys == nullptr) job.packed.values[value_slot] = job.values[entry];
+    if (step < share.length && job.packed.codes != nullptr) job.packed.codes[value_slot] = job.dictionary.number_of(key_of(job.values[entry]));
     const bool writes_index = writes_indices && step < share.length && lane.has(Lane::LEADS);
     const unsigned index = pages.index_of(writes_index ? job.column_of(entry) - lane.base(slice) : 0);
     if (writes_index) {

@@ -5,17 +5,6 @@
 #include "product/shared/generation.cuh"
 #include "product/shared/pack.cuh"
 
-// The steps whose columns one load of the warp fetches.
-constexpr unsigned CHUNK = WARP / BREADTH;
-
-template <typename T>
-struct TensorProduct {
-  Product<T> product;
-  Blocks<T> blocks;
-  T* carries;
-  unsigned lead;  // in pieces, of the prefetching; 0 for none
-};
-
 #if SINCE_AMPERE
 // The PTX manual's fragments for `mma` in f64 give lane 4 g + t these elements. Of X: row t of the four, in column g of
 // each tile. Of the block: row g, column t. Of the sums: rows 2 t and 2 t + 1, in column g of each tile.
@@ -56,12 +45,7 @@ struct Panel {
   __device__ unsigned column_of(unsigned pack, unsigned quad) const { return (blockIdx.y * TILES + pack * WIDTH) * HEIGHT + quad * WIDTH; }
 
 #if SINCE_AMPERE
-  // The mask and a column of one of the steps from `first` on.
-  __device__ uint2 load_chunk(unsigned first) const {
-    if (first + quad >= piece.steps) return {0, 0};
-    const size_t step = size_t{piece.first_step} + first + quad;
-    return {__ldcs(job.blocks.masks + step), __ldcs(job.blocks.columns + step * BREADTH + member)};
-  }
+  __device__ uint2 load_chunk(unsigned first) const { return job.blocks.chunk_of(piece, first); }
 
   // Also multiplies X by the zeros of each block.
   __device__ void sum_blocks() {
@@ -143,29 +127,22 @@ struct Panel {
     sum_entries();
   }
 
-  __device__ void finish() const {
+  __device__ void finish() {
+    if (piece.is_cut() && !job.blocks.joints.join_each(piece.slot(), reinterpret_cast<double(&)[2 * TILES]>(sums))) return;
+    const unsigned first_row = job.blocks.first_row(piece) + 2 * member;
 #pragma unroll
     for (unsigned half = 0; half < 2; ++half) {
-      const unsigned target = (piece.target & ~Piece::CARRIES) + 2 * member + half;
+      if (first_row + half >= job.product.rows) return;
+      const unsigned target = job.target_of(first_row + half);
 #pragma unroll
       for (unsigned j = 0; j < PACKS; ++j) {
-        const unsigned column = column_of(j, quad);
         Columns pack;
         pack.each([&](T& sum, unsigned i) { sum = T(sums[j * WIDTH + i][half]); });
-        if (piece.target & Piece::CARRIES) {
-          if (column < job.product.k) *reinterpret_cast<Columns*>(job.carries + size_t{target} * job.product.k + column) = pack;
-        } else if (target < job.product.rows) {
-          pack.finish(job.product, target, column);
-        }
+        pack.finish(job.product, target, column_of(j, quad));
       }
     }
   }
 };
-
-__device__ inline Piece load_piece(const Piece* piece) {
-  const uint4 words = __ldg(reinterpret_cast<const uint4*>(piece));
-  return {words.x, words.y, words.z, words.w};
-}
 
 // Fetches what a later block needs of the matrix. A warp with a few steps would spend most of its life waiting for it.
 template <typename T>
@@ -187,7 +164,10 @@ __device__ void multiply(const TensorProduct<T>& job) {
   if (index >= job.blocks.count) return;
   Panel<T, TILES, WIDTH, BATCH> panel{job, load_piece(job.blocks.pieces + index)};
   if (job.lead != 0 && threadIdx.x == 0) prefetch(job.blocks, index, job.lead);
+  if (job.order != nullptr && !panel.piece.is_cut()) prefetch_to_l1(job.order + panel.piece.target);
+  await_earlier_launch();
   panel.sum();
+  __syncwarp();
   panel.finish();
 }
 

@@ -90,6 +90,7 @@ __device__ void sum_by_path(const TiledProduct<T>& job, const Tile& tile, T* ter
 template <typename T, unsigned STEPS>
 __device__ void multiply(const TiledProduct<T>& job) {
   __shared__ T terms[THREADS * STEPS];
+  await_earlier_launch();
   const Tile tile(job.boundaries);
 
   // The matrix is read once, so it is marked to leave the caches first, and x stays.
@@ -106,7 +107,7 @@ __device__ void multiply(const TiledProduct<T>& job) {
   }
   // The offsets are needed last, but should not be asked for last.
   for (unsigned row = threadIdx.x * 8; row <= tile.rows; row += THREADS * 8) {
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(job.product.offsets + tile.first_row + row));
+    prefetch_to_l1(job.product.offsets + tile.first_row + row);
   }
   T xs[STEPS];
 #pragma unroll

@@ -56,16 +56,18 @@ fn prepare<T: Scalar>(setup: Setup<'_, T>, measure: Measure) -> Result<Box<dyn A
     }
     let steps: usize = info.setting(&STEPS).unwrap_or(DEFAULT_STEPS);
     let name = |stem: &str| format!("{stem}_{}_{steps}", T::PRECISION);
-    let (functions, capacity, wanted): (Functions, usize, usize) =
-        if problem.k() == 1 && measure == Measure::Path {
-            let panel = Panel { function: executor.function(&SPMV, &name("spmv"))?, lanes: 1, count: 1 };
-            (Functions::Spmv(panel), SPMV_THREADS * steps, usize::MAX)
-        } else {
-            let panels =
-                Panels::new(setup, &SPMM, &name(if measure == Measure::Path { "merge" } else { "nonzero" }))?;
-            let tiles: usize = executor.multiprocessors()? * TILES_PER_MULTIPROCESSOR;
-            (Functions::Spmm(panels), SPMM_THREADS * steps, (measure.of(matrix) / tiles).max(SMALLEST_TILE))
-        };
+    let (functions, capacity, wanted): (Functions, usize, usize) = if problem.k() == 1
+        && measure == Measure::Path
+    {
+        let panel =
+            Panel { function: executor.function(&SPMV, &name("spmv"))?.overlapping()?, lanes: 1, count: 1 };
+        (Functions::Spmv(panel), SPMV_THREADS * steps, usize::MAX)
+    } else {
+        let panels =
+            Panels::new(setup, &SPMM, &name(if measure == Measure::Path { "merge" } else { "nonzero" }))?;
+        let tiles: usize = executor.multiprocessors()? * TILES_PER_MULTIPROCESSOR;
+        (Functions::Spmm(panels), SPMM_THREADS * steps, (measure.of(matrix) / tiles).max(SMALLEST_TILE))
+    };
     Ok(Box::new(Tiled {
         tiles: Tiles::new(setup, measure, capacity, wanted)?,
         functions,

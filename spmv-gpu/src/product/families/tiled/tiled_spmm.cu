@@ -161,6 +161,7 @@ template <typename T, unsigned WIDTH, unsigned STEPS, bool ON_PATH>
 __device__ void multiply(const TiledProduct<T>& job) {
   using ThisBlock = Block<T, WIDTH, STEPS, ON_PATH>;
   alignas(16) __shared__ typename ThisBlock::Staging staged;
+  await_earlier_launch();
   const unsigned column = (blockIdx.y * job.lanes + (threadIdx.x & (job.lanes - 1))) * WIDTH;
   const ThisBlock block{job, Tile(job.boundaries), staged, unsigned(__ffs(job.lanes) - 1), column};
   block.stage();

@@ -1,9 +1,11 @@
 // Finds the tiles, once.
 #include "product/families/tiled/tiles.cuh"
+#include "product/shared/cut_list.cuh"
 
 struct Tiling {
   const unsigned* offsets;
   Boundary* boundaries;
+  CutList cuts;
   unsigned rows, tiles;
   unsigned row_steps;  // what a row counts for beside its entries: 1 on the merge path, or 0
   unsigned steps;      // between boundaries, before they move
@@ -24,17 +26,23 @@ extern "C" __global__ void find_boundaries(const Tiling job) {
   job.boundaries[tile] = {row, cuts ? entry : job.offsets[row], cuts, 0};
 }
 
-// A block of one warp for each tile.
-extern "C" __global__ void find_longest_rows(const Tiling job) {
-  Boundary* start = job.boundaries + blockIdx.x;
+// A warp for each tile. The last tile that leaves a carry for a row also lists that row.
+extern "C" __global__ void describe_tiles(const Tiling job) {
+  const unsigned tile = warp_index(), lane = threadIdx.x % WARP;
+  if (tile >= job.tiles) return;
+  Boundary* start = job.boundaries + tile;
   const unsigned first_entry = start->entry, last_row = start[1].row, last_entry = start[1].entry;
   unsigned longest = 0;
-  for (unsigned row = start->row + threadIdx.x; row <= last_row; row += WARP) {
+  for (unsigned row = start->row + lane; row <= last_row; row += WARP) {
     const unsigned end = row < last_row ? job.offsets[row + 1] : last_entry;
     longest = max(longest, end - max(job.offsets[row], first_entry));
   }
-  for (unsigned distance = 1; distance < WARP; distance *= 2) {
-    longest = max(longest, __shfl_xor_sync(ALL_LANES, longest, distance));
-  }
-  if (threadIdx.x == 0) start->longest = longest;
+  longest = max_over_lanes(longest);
+  if (lane != 0) return;
+  start->longest = longest;
+  // The last boundary cuts nothing, so one that does has another after it.
+  if (!start[1].cuts || (start[2].cuts && start[2].row == last_row)) return;
+  const auto carries_it = [&](unsigned other) { return job.boundaries[other + 1].cuts && job.boundaries[other + 1].row == last_row; };
+  const unsigned first = tile > 0 && carries_it(tile - 1) ? first_where(0, tile, carries_it) : tile;
+  job.cuts.append({last_row, first, tile + 1 - first});
 }

@@ -4,9 +4,8 @@ use spmv_core::{Result, Scalar};
 
 use crate::DeviceCsrView;
 use crate::device::{DeviceBuffer, DevicePointer, Image, WARP, bytes_of, image, mirror};
-use crate::format::CutRow;
 use crate::product::Setup;
-use crate::product::shared::{Carries, Panel, Product};
+use crate::product::shared::{Carries, CutList, Cuts, Panel, Product};
 
 const IMAGE: Image = image!("tiles");
 
@@ -26,24 +25,13 @@ impl Measure {
 
 // The structures of `tiles.cuh` and `tiles.cu`, which explain their fields.
 
-#[repr(C, align(16))]
-#[derive(Clone, Copy, Debug)]
-struct Boundary {
-    row: u32,
-    entry: u32,
-    cuts: u32,
-    longest: u32,
-}
-
-// SAFETY: it is plain integers, without padding.
-unsafe impl bytemuck::Zeroable for Boundary {}
-// SAFETY: as above.
-unsafe impl bytemuck::Pod for Boundary {}
+type Boundary = [u32; 4];
 
 #[repr(C)]
 struct Tiling {
     offsets: DevicePointer<u32>,
     boundaries: DevicePointer<Boundary>,
+    cuts: CutList,
     rows: u32,
     tiles: u32,
     row_steps: u32,
@@ -51,7 +39,7 @@ struct Tiling {
     slack: u32,
 }
 
-mirror!(Tiling { offsets, boundaries, rows, tiles, row_steps, steps, slack } for "tiles": "find_");
+mirror!(Tiling { offsets, boundaries, cuts, rows, tiles, row_steps, steps, slack } for "tiles": "");
 
 #[repr(C)]
 struct TiledProduct<T: Scalar> {
@@ -78,9 +66,11 @@ impl<T: Scalar> Tiles<T> {
         // Rows without entries need a tile too.
         let tiles = measure.of(matrix).div_ceil(steps).max(matrix.rows().min(1));
         let boundaries: DeviceBuffer<Boundary> = executor.allocate(tiles + 1)?;
+        let cuts: Cuts = Cuts::new(executor, tiles)?;
         let job = Tiling {
             offsets: matrix.offsets().pointer(),
             boundaries: boundaries.pointer(),
+            cuts: cuts.list(),
             rows: matrix.rows() as u32,
             tiles: tiles as u32,
             row_steps: measure as u32,
@@ -90,11 +80,9 @@ impl<T: Scalar> Tiles<T> {
         // SAFETY: both functions take a `Tiling`, read valid offsets, and stay within `tiles + 1` boundaries.
         unsafe {
             executor.function(&IMAGE, "find_boundaries")?.launch_for(tiles + 1, WARP, &job)?;
-            executor.function(&IMAGE, "find_longest_rows")?.launch((tiles, 1), WARP, &job)?;
+            executor.function(&IMAGE, "describe_tiles")?.launch_for(tiles * WARP, 4 * WARP, &job)?;
         }
-        let ends: Vec<Boundary> = executor.to_vec(&boundaries)?;
-        let cuts: Vec<CutRow> = CutRow::list(ends[1..].iter().map(|end| (end.cuts != 0).then_some(end.row)));
-        Ok(Self { boundaries, carries: Carries::new(setup, tiles, &cuts)? })
+        Ok(Self { boundaries, carries: Carries::listed(setup, tiles, cuts)? })
     }
 
     /// Puts the product on the stream.

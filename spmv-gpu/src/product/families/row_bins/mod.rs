@@ -1,13 +1,16 @@
 //! Rows in bins by length, with a team of lanes to suit each bin. Only very long rows need a second launch.
 
+mod bins;
+
 use std::array;
+
+use bins::{BINS, Bins};
 
 use spmv_core::product::Refresh;
 use spmv_core::{KernelInfo, Parameter, Result, Scalar, Unsupported};
 
-use crate::device::{DeviceBuffer, DevicePointer, Image, WARP, bytes_of, image, mirror};
-use crate::format::{RowBins, RowOffsets};
-use crate::product::shared::{Carries, Panel, Panels, Product, RowMajorX};
+use crate::device::{DevicePointer, Image, WARP, image, mirror};
+use crate::product::shared::{Panel, Panels, Product, RowMajorX};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
 const IMAGE: Image = image!("row_bins");
@@ -52,7 +55,7 @@ struct Job<T: Scalar> {
     product: Product<T>,
     rows: DevicePointer<[u32; 3]>,
     carries: DevicePointer<T>,
-    bins: [Bin; RowBins::BINS],
+    bins: [Bin; BINS],
     lane_bits: u32,
     x_column_step: u32,
 }
@@ -66,9 +69,7 @@ enum Reading<T: Scalar> {
 }
 
 struct Binned<T: Scalar> {
-    rows: DeviceBuffer<[u32; 3]>,
-    starts: [u32; RowBins::BINS + 1],
-    carries: Carries<T>,
+    bins: Bins<T>,
     reading: Reading<T>,
     threads: usize,
 }
@@ -86,16 +87,13 @@ fn prepare_strided<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T
 }
 
 fn prepare<T: Scalar>(setup: Setup<'_, T>, reading: Reading<T>) -> Result<Box<dyn Algorithm<T>>> {
-    let Setup { matrix, problem, info, executor } = setup;
+    let Setup { problem, info, .. } = setup;
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
     let depth: usize = info.setting(&DEPTH).unwrap_or(16);
-    let RowBins { rows, starts, cuts } = RowBins::new(RowOffsets(&matrix.host_offsets()?), depth)?;
     Ok(Box::new(Binned {
-        rows: executor.store(&rows)?,
-        starts,
-        carries: Carries::new(setup, rows.len() - matrix.rows(), &cuts)?,
+        bins: Bins::new(setup, depth)?,
         reading,
         threads: info.setting(&WARPS).unwrap_or(8) * WARP,
     }))
@@ -111,17 +109,17 @@ impl<T: Scalar> Algorithm<T> for Binned<T> {
             Reading::Strided(panel) => (Product::new(&call, call.x), panel),
         };
         let mut blocks: u32 = 0;
-        let bins: [Bin; RowBins::BINS] = array::from_fn(|bin| {
-            let team: usize = (RowBins::shares(bin) * panel.lanes).min(self.threads);
+        let bins: [Bin; BINS] = array::from_fn(|bin| {
+            let team: usize = (panel.lanes << (BINS - 1 - bin)).min(self.threads);
             let (first_block, first_row, end_row): (u32, u32, u32) =
-                (blocks, self.starts[bin], self.starts[bin + 1]);
+                (blocks, self.bins.starts[bin], self.bins.starts[bin + 1]);
             blocks += (end_row - first_row).div_ceil((self.threads / team) as u32);
             Bin { first_block, first_row, end_row, team_bits: team.ilog2() }
         });
         let job: Job<T> = Job {
             product,
-            rows: self.rows.pointer(),
-            carries: self.carries.sums(),
+            rows: self.bins.rows.pointer(),
+            carries: self.bins.carries.sums(),
             bins,
             lane_bits: panel.lanes.ilog2(),
             x_column_step: call.x.shape().column_step() as u32,
@@ -130,7 +128,7 @@ impl<T: Scalar> Algorithm<T> for Binned<T> {
         // operands that the plan checked.
         unsafe {
             panel.function.launch((blocks as usize, panel.count), self.threads, &job)?;
-            self.carries.add_to(product)
+            self.bins.carries.add_to(product)
         }
     }
 
@@ -143,6 +141,6 @@ impl<T: Scalar> Algorithm<T> for Binned<T> {
             Reading::Adjacent(_, x) => x.bytes(),
             Reading::Strided(_) => 0,
         };
-        bytes_of(&self.rows) + self.carries.bytes() + copy_of_x
+        self.bins.bytes() + copy_of_x
     }
 }

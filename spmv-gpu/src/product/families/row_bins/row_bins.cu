@@ -1,14 +1,10 @@
 // Row-split with teams to suit the rows, up to a whole block, so that only a very long row is cut. Each
 // block takes rows of one bin. The grid's y dimension counts the panels.
+#include "product/families/row_bins/row_bins.cuh"
 #include "product/shared/pack.cuh"
 
-// As in row_bins.rs.
-constexpr unsigned BINS = 10, MOST_THREADS = 512, CARRY = 1u << 31;
-
-// Or a piece of one, whose number is then CARRY plus that of its carry, unless it is the last.
-struct Row {
-  unsigned number, start, end;
-};
+// As in mod.rs.
+constexpr unsigned MOST_THREADS = 512;
 
 struct Bin {
   unsigned first_block, first_row, end_row;
@@ -102,6 +98,7 @@ template <typename T, unsigned WIDTH, typename Lane>
 __device__ void multiply(const BinnedProduct<T>& job) {
   using Sums = typename Lane::Sums;
   __shared__ Sums warp_sums[MOST_THREADS / WARP][Lane::MOST_LANES];
+  await_earlier_launch();
   unsigned index = 0;
 #pragma unroll
   for (unsigned later = 1; later < BINS; ++later) index += blockIdx.x >= job.bins[later].first_block;

@@ -1,18 +1,18 @@
 //! CUB and Thrust, through `shim/cub.cu` and the CUDA runtime, which works in whatever context is current.
 
 use std::ffi::c_int;
+use std::mem;
 
 use cust::sys::CUstream;
 use spmv_core::{Error, Result};
 
-use super::storage::Room;
 use crate::Executor;
-use crate::device::DevicePointer;
+use crate::device::{DeviceBuffer, DevicePointer, DeviceSlice, Room};
 
 /// An address on the device.
 type Address = u64;
 /// The keys, and as much room again.
-pub(super) type Buffers = [DevicePointer<u64>; 2];
+pub(crate) type Buffers = [DevicePointer<u64>; 2];
 
 unsafe extern "C" {
     fn spmv_cub_sort(
@@ -30,6 +30,14 @@ unsafe extern "C" {
         count: u32,
         bits: c_int,
         high_at: u32,
+        stream: CUstream,
+    ) -> c_int;
+    fn spmv_cub_sort_pairs(
+        scratch: Address,
+        bytes: *mut usize,
+        buffers: *mut [DevicePointer<u32>; 4],
+        count: u32,
+        bits: c_int,
         stream: CUstream,
     ) -> c_int;
     fn spmv_cub_unique(
@@ -53,17 +61,17 @@ unsafe extern "C" {
 }
 
 /// Puts the algorithms on an executor's stream, and keeps their scratch memory. Counts are at most 2^31.
-pub(super) struct Cub {
+pub(crate) struct Cub {
     scratch: Room<u8>,
     executor: Executor,
 }
 
 impl Cub {
-    pub(super) fn new(executor: &Executor) -> Self {
+    pub(crate) fn new(executor: &Executor) -> Self {
         Self { scratch: Room::new(), executor: executor.clone() }
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.scratch.bytes()
     }
 
@@ -72,7 +80,7 @@ impl Cub {
     ///
     /// # Safety
     /// Each buffer has `count` keys in that form.
-    pub(super) unsafe fn sort(
+    pub(crate) unsafe fn sort(
         &mut self,
         mut buffers: Buffers,
         count: usize,
@@ -98,7 +106,7 @@ impl Cub {
     ///
     /// # Safety
     /// Each buffer has `count` keys, and `kept` is valid.
-    pub(super) unsafe fn unique(
+    pub(crate) unsafe fn unique(
         &mut self,
         buffers: Buffers,
         count: usize,
@@ -115,15 +123,52 @@ impl Cub {
     ///
     /// # Safety
     /// There are `count` terms.
-    pub(super) unsafe fn exclusive_sum(&mut self, terms: DevicePointer<i32>, count: usize) -> Result<()> {
+    pub(crate) unsafe fn exclusive_sum(&mut self, terms: DevicePointer<i32>, count: usize) -> Result<()> {
         // SAFETY: as in `sort`.
         self.run("scan", |scratch, bytes, stream| unsafe {
             spmv_cub_exclusive_sum(scratch, bytes, terms.as_raw(), count as u32, stream)
         })
     }
 
+    /// The same for counts whose total is at most 2^31 - 1.
+    pub(crate) fn accumulate(&mut self, counts: &mut DeviceSlice<u32>) -> Result<()> {
+        // SAFETY: there are that many.
+        unsafe { self.exclusive_sum(counts.pointer().cast(), counts.len()) }
+    }
+
+    /// The same, and waits for the last sum, which leaves out the last count.
+    pub(crate) fn accumulate_to_total(&mut self, counts: &mut DeviceSlice<u32>) -> Result<usize> {
+        self.accumulate(counts)?;
+        Ok(self.executor.to_vec(&counts[counts.len() - 1..])?[0] as usize)
+    }
+
+    /// Sorts both by the keys' low `bits`. Equal keys keep their order.
+    pub(crate) fn sort_pairs(
+        &mut self,
+        keys: &mut DeviceBuffer<u32>,
+        values: &mut DeviceBuffer<u32>,
+        bits: u32,
+    ) -> Result<()> {
+        assert_eq!(keys.len(), values.len());
+        if keys.is_empty() || bits == 0 {
+            return Ok(());
+        }
+        let (mut spare_keys, mut spare_values) =
+            (self.executor.allocate(keys.len())?, self.executor.allocate(keys.len())?);
+        let mut buffers = [&*keys, &spare_keys, &*values, &spare_values].map(|buffer| buffer.pointer());
+        // SAFETY: the four buffers have that length, and `run` gives the scratch that CUB asks for.
+        self.run("sort", |scratch, bytes, stream| unsafe {
+            spmv_cub_sort_pairs(scratch, bytes, &mut buffers, keys.len() as u32, bits as c_int, stream)
+        })?;
+        if buffers[0].as_raw() != keys.address() {
+            mem::swap(keys, &mut spare_keys);
+            mem::swap(values, &mut spare_values);
+        }
+        Ok(())
+    }
+
     /// The keys of scratch memory that [`thrust_sort`](Self::thrust_sort) needs.
-    pub(super) fn room_for_thrust(&self, count: usize) -> Result<usize> {
+    pub(crate) fn room_for_thrust(&self, count: usize) -> Result<usize> {
         let (mut bytes, mut buffers): (usize, Buffers) = (0, [DevicePointer::null(); 2]);
         // SAFETY: without scratch, the call touches no device memory.
         self.call("size a sort", |stream| unsafe {
@@ -137,7 +182,7 @@ impl Cub {
     ///
     /// # Safety
     /// That has `count` keys, and the second has `room`.
-    pub(super) unsafe fn thrust_sort(
+    pub(crate) unsafe fn thrust_sort(
         &self,
         [keys, scratch]: Buffers,
         count: usize,

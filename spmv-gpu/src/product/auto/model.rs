@@ -1,0 +1,163 @@
+//! Which kernel gives the least total time. Times are in microseconds and were fitted on an H100; another device is
+//! slower in all of them, which changes few choices.
+
+use spmv_core::product::Problem;
+use spmv_core::{Layout, Result};
+
+use super::PLAIN;
+use crate::product::shared::Survey;
+
+const LAUNCH: f64 = 4.0;
+/// Bytes a microsecond from memory, and of rows of X from the caches.
+const STREAMED: f64 = 2.7e6;
+const GATHERED: f64 = 5e6;
+
+/// A step of set-up: a fixed time, and as much again as so many passes over the CSR.
+type Cost = (f64, f64);
+const PACKING: Cost = (200.0, 7.0);
+const GROUPING: Cost = (170.0, 5.0);
+const ORDERING: Cost = (400.0, 20.0);
+const RANKING: Cost = (500.0, 35.0);
+
+/// With fewer entries a product is bound by its longest chain of loads, which row bins keep shortest.
+const TINY: f64 = 4e5;
+/// With fewer, they also beat the merge path.
+const SMALL: f64 = 3e6;
+/// With more, gathering the hot elements of x takes little of what it saves.
+const LARGE: f64 = 16e6;
+/// The bytes of x that a multiprocessor's cache holds.
+const NEAR_BYTES: f64 = 256e3;
+
+/// A matrix that has entries, and a plain product.
+pub(super) struct Model {
+    pub(super) rows: f64,
+    pub(super) cols: f64,
+    pub(super) entries: f64,
+    pub(super) element_bytes: f64,
+    pub(super) problem: Problem,
+    /// Those that would keep x in the shared cache.
+    pub(super) bands: usize,
+}
+
+impl Model {
+    /// The kernel's id. A survey costs as much as a few small products, so it is asked for only where it can matter.
+    pub(super) fn choose(&self, survey: impl FnOnce() -> Result<Survey>) -> Result<&'static str> {
+        match self.problem.k() {
+            1 if self.entries >= TINY && self.repays(PACKING, 0.2) => Ok(self.packed(&survey()?)),
+            1 if self.entries < SMALL => Ok("gpu-row-bins:depth=4"),
+            1 => Ok(PLAIN),
+            _ => Ok(self.for_columns(&survey()?)),
+        }
+    }
+
+    fn packed(&self, survey: &Survey) -> &'static str {
+        let is_scattered: bool = survey.lines >= 0.6 && self.cols * self.element_bytes > NEAR_BYTES;
+        // Gathering x and scattering y cost two scattered accesses a row.
+        let orders: bool = self.mean() >= 8.0 && self.repays(ORDERING, 0.3);
+        if is_scattered && self.entries >= LARGE && survey.busy_columns() < 1e5 && self.repays(RANKING, 0.5) {
+            return "gpu-packed-hot";
+        }
+        if survey.empty_rows as f64 > 0.75 * self.rows {
+            return "gpu-packed:skip=1";
+        }
+        match (is_scattered, self.bands > 1, orders) {
+            (false, ..) | (true, false, false) => "gpu-packed",
+            (true, false, true) => "gpu-packed:order=1",
+            (true, true, false) => "gpu-packed-bands",
+            (true, true, true) => "gpu-packed-bands:order=1",
+        }
+    }
+
+    fn for_columns(&self, survey: &Survey) -> &'static str {
+        // Reading a column-major X in place spares copying it, if neighbouring rows read the same lines.
+        if self.problem.x_layout() == Layout::ColumnMajor
+            && (self.entries < TINY || survey.lines < 0.35 && self.mean() < 12.0)
+        {
+            return if self.entries < TINY {
+                "gpu-row-bins-strided:depth=4,columns=4"
+            } else {
+                "gpu-row-bins-strided"
+            };
+        }
+        // Groups of long rows that share nothing are cut into many pieces, and gain nothing for it.
+        let is_unshared: bool = survey.columns_among_8 > 0.9 && self.mean() >= 32.0 && self.entries < LARGE;
+        // A tiny product would wait for its longest group.
+        let is_brief: bool = self.entries < TINY && (survey.longest > 128 || survey.columns_among_8 > 0.7);
+        let saved: f64 = (1.0 - survey.columns_among_8).max(0.3);
+        if is_unshared || is_brief || !self.repays(GROUPING, saved) {
+            return if survey.longest <= 32 { "gpu-row-split" } else { "gpu-row-bins" };
+        }
+        // Rows that share much already are in a better order than ours.
+        let orders: bool = survey.columns_among_32 >= 0.8 && self.mean() * self.row_bytes() >= 1000.0;
+        if orders && self.repays(ORDERING, 0.15) { "gpu-tensor:order=1" } else { "gpu-tensor" }
+    }
+
+    fn mean(&self) -> f64 {
+        self.entries / self.rows
+    }
+
+    fn row_bytes(&self) -> f64 {
+        self.problem.k() as f64 * self.element_bytes
+    }
+
+    /// Whether the expected calls win `cost` back, if each saves this share of a product on the CSR.
+    fn repays(&self, (fixed, passes): Cost, saved: f64) -> bool {
+        let pass: f64 = (self.entries * (4.0 + self.element_bytes) + 4.0 * self.rows) / STREAMED;
+        let operands: f64 = (self.rows + self.cols) * self.row_bytes() / STREAMED;
+        let call: f64 = LAUNCH + (pass + operands).max(self.entries * self.row_bytes() / GATHERED);
+        self.problem.expected_calls() as f64 * saved * call >= fixed + passes * pass
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The choice for a square `f64` matrix whose rows share so much: columns among 8 and among 32, and lines.
+    fn choice(
+        rows: usize,
+        mean: usize,
+        [among_8, among_32, lines]: [f64; 3],
+        problem: Problem,
+    ) -> &'static str {
+        let (rows, entries) = (rows as f64, (rows * mean) as f64);
+        let survey = Survey {
+            longest: 10 * mean,
+            empty_rows: 0,
+            columns_among_8: among_8,
+            columns_among_32: among_32,
+            lines,
+            sampled_columns: (0..1024).collect(),
+        };
+        let bands = (rows / 2e6).ceil() as usize;
+        Model { rows, cols: rows, entries, element_bytes: 8.0, problem, bands }.choose(|| Ok(survey)).unwrap()
+    }
+
+    const LOCAL: [f64; 3] = [0.3, 0.2, 0.05];
+    const SCATTERED: [f64; 3] = [1.0; 3];
+
+    #[test]
+    fn more_calls_buy_more_set_up() {
+        let at = |k, calls| choice(200_000, 20, SCATTERED, Problem::new(k).with_expected_calls(calls));
+        assert_eq!([10, 100, 1000].map(|calls| at(1, calls)), [PLAIN, "gpu-packed", "gpu-packed:order=1"]);
+        assert_eq!(
+            [1, 10, 1000].map(|calls| at(32, calls)),
+            ["gpu-row-bins", "gpu-tensor", "gpu-tensor:order=1"]
+        );
+    }
+
+    #[test]
+    fn only_scattered_rows_are_ordered_or_banded() {
+        assert_eq!(choice(8_000_000, 20, LOCAL, Problem::new(1)), "gpu-packed");
+        assert_eq!(choice(8_000_000, 20, LOCAL, Problem::new(32)), "gpu-tensor");
+        assert_eq!(choice(8_000_000, 20, SCATTERED, Problem::new(1)), "gpu-packed-bands:order=1");
+        assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(32)), "gpu-row-bins");
+    }
+
+    #[test]
+    fn a_few_small_products_take_no_survey() {
+        let problem = Problem::new(1).with_expected_calls(10);
+        let model = Model { rows: 1e5, cols: 1e5, entries: 1e6, element_bytes: 8.0, problem, bands: 1 };
+        assert_eq!(model.choose(|| unreachable!()).unwrap(), "gpu-row-bins:depth=4");
+    }
+}

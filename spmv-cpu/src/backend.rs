@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use spmv_core::backend::{Call, Element, Facts, Memory, Setup, Transposition};
-use spmv_core::format::{Buffer, Rearranged};
+use spmv_core::format::{Buffer, Rearranged, Workers};
 use spmv_core::{
     Backend, CsrHandle, CsrView, DenseShape, DenseView, DenseViewMut, Error, Operand, OperandMut, Operation,
     Refresh, Result, Scalar,
@@ -111,8 +111,18 @@ unsafe impl Memory for Executor {
     }
 
     fn transpose<T: Scalar>(&self, matrix: CsrView<'_, T>) -> Result<Transposition<Buffer<u32>>> {
-        let Rearranged { offsets, columns, sources } = self.run(|| Rearranged::transpose(matrix.into()))?;
+        let Rearranged { offsets, columns, sources } = Rearranged::transpose_on(self, matrix.into())?;
         Ok(Transposition { offsets: offsets.into(), columns: columns.into(), sources: sources.into() })
+    }
+}
+
+impl Workers for Executor {
+    fn count(&self) -> usize {
+        self.threads()
+    }
+
+    fn each<I: Send>(&self, items: &mut [I], work: impl Fn(&mut I) + Sync) {
+        self.for_each(items, work);
     }
 }
 

@@ -10,6 +10,7 @@ mod edge_keys;
 mod offsets;
 mod rearranged;
 mod sliced;
+mod transpose;
 
 pub use blocks::{block_size, check_block_fill};
 pub use buffer::{Buffer, CACHE_LINE};
@@ -18,6 +19,7 @@ pub use edge_keys::{EdgeKeys, count_edges, with_headroom};
 pub use offsets::{Pattern, RowOffsets};
 pub use rearranged::Rearranged;
 pub use sliced::{Slice, Sliced};
+pub use transpose::Workers;
 
 use crate::Unsupported;
 pub use crate::memory::{ask_for_huge_pages, tabulate, with_capacity};

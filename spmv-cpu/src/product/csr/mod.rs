@@ -14,7 +14,7 @@ use spmv_core::{CsrView, Dense, DenseView, KernelInfo, Parameter, Result, Scalar
 
 use super::operands::{RowMajorX, SharedY, TILE_ROWS, row_major_zeros, tile_for};
 use super::output::Output;
-use super::parts::{PARTS, part_count};
+use super::parts::{Division, PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::Isa;
 use crate::simd::{Element, dispatch, dispatch_panels};
@@ -76,14 +76,17 @@ fn prepare<T: Element>(setup: Setup<'_, T>, partition: Partition) -> Result<Box<
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
-    let part = |pair: &[Boundary]| {
-        let (start, end) = (pair[0], pair[1]);
+    let part = |cells: &[Boundary]| {
+        let (start, end) = (cells[0], cells[cells.len() - 1]);
         let cuts_row: bool = end.entry > start.entry.max(matrix.row_start(end.row));
         let carry: Option<Dense<T>> = cuts_row.then(|| row_major_zeros(1, problem.k())).transpose()?;
         Ok(Part { start, end, carry, tile: tile_for(problem)? })
     };
-    let parts =
-        partition.boundaries(matrix, part_count(setup, 16)).windows(2).map(part).collect::<Result<_>>()?;
+    let division: Division = match partition {
+        Partition::MergePath => Division::new(setup, 16),
+        _ => Division::of_parts(partition.boundaries(matrix, part_count(setup, 16))),
+    };
+    let parts = division.parts().map(part).collect::<Result<_>>()?;
     let mut hints: Hints = Hints::choose(matrix, problem.k());
     hints.x_lead = setup.info.setting(&LEAD).unwrap_or(hints.x_lead);
     Ok(Box::new(Partitioned { parts, x: RowMajorX::new(setup)?, hints }))

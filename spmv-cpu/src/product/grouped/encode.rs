@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use spmv_core::format::Pattern;
+use spmv_core::product::Boundary;
 
 use super::layout::{HEIGHT, Header, Layout, Run, Section};
 use super::misses::CacheModel;
@@ -14,10 +15,11 @@ const LOADS_PER_RUN: usize = 6;
 /// The rows after one whose neighbours had too little in common, for which that is assumed.
 const RESPITE: usize = 5;
 
-/// No row is longer than [`Header::LONGEST`].
-pub(super) fn encode(matrix: Pattern<'_>, rows: Range<usize>, mut cache: Option<CacheModel>) -> Layout {
+/// No row is longer than [`Header::LONGEST`]. The groups of a cell do not depend on the cells before it.
+pub(super) fn encode(matrix: Pattern<'_>, cells: &[Boundary], mut cache: Option<CacheModel>) -> Layout {
+    let rows: Range<usize> = cells[0].row..cells[cells.len() - 1].row;
     let mut encoder: Encoder<'_> =
-        Encoder { matrix, end: rows.end, layout: Layout::default(), union: Union::default(), next_try: 0 };
+        Encoder { matrix, end: rows.start, layout: Layout::default(), union: Union::default(), next_try: 0 };
     let (mut row, mut group, mut section_end): (usize, u32, usize) = (rows.start, 0, 0);
     // The place of the last header in this section.
     let mut last: Option<usize> = None;
@@ -29,6 +31,10 @@ pub(super) fn encode(matrix: Pattern<'_>, rows: Range<usize>, mut cache: Option<
         word: layout.words.len(),
     };
     while row < rows.end {
+        if row == encoder.end {
+            let next: usize = cells.partition_point(|cell| cell.row <= row);
+            (encoder.end, encoder.next_try, section_end) = (cells[next].row, 0, 0);
+        }
         if row + HEIGHT > section_end {
             encoder.layout.sections.push(section(&encoder.layout, row, group));
             (section_end, last) = (row + TILE_ROWS, None);
@@ -49,6 +55,7 @@ pub(super) fn encode(matrix: Pattern<'_>, rows: Range<usize>, mut cache: Option<
 
 struct Encoder<'a> {
     matrix: Pattern<'a>,
+    /// Of the cell.
     end: usize,
     layout: Layout,
     union: Union,

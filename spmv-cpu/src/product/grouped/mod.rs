@@ -13,13 +13,13 @@ use layout::{Header, Layout, Section};
 use misses::CacheModel;
 use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
-use spmv_core::product::{Boundary, Partition, Refresh};
+use spmv_core::product::{Boundary, Refresh};
 use spmv_core::{Dense, KernelInfo, Result, Unsupported};
 
 use super::cache::PREFETCH;
 use super::operands::{CORE_CACHE, RowMajorX, SharedY, outgrows_cache, tile_for};
 use super::output::Output;
-use super::parts::{PARTS, part_count};
+use super::parts::{Division, PARTS};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::simd::{Element, dispatch_panels};
 
@@ -41,7 +41,6 @@ struct Grouped<T> {
 }
 
 struct Part<T> {
-    rows: Range<usize>,
     entries: Range<usize>,
     layout: Layout,
     /// A section on its way to a column-major Y.
@@ -60,21 +59,21 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let prefetches: bool = info
         .setting(&PREFETCH)
         .map_or(matrix.cols().saturating_mul(row_bytes) > CORE_CACHE, |flag| flag == 1);
-    let part = |pair: &[Boundary]| {
-        let rows: Range<usize> = pair[0].row..pair[1].row;
+    let part = |cells: &[Boundary]| {
+        let rows: Range<usize> = cells[0].row..cells[cells.len() - 1].row;
         let entries: Range<usize> = matrix.row_start(rows.start)..matrix.row_start(rows.end);
-        Ok(Part { rows, entries, layout: Layout::default(), tile: tile_for(problem)? })
+        Ok(Part { entries, layout: Layout::default(), tile: tile_for(problem)? })
     };
-    let boundaries: Vec<Boundary> = Partition::MergePath.boundaries(matrix, part_count(setup, 16));
+    let division: Division = Division::new(setup, 16);
     // Before the layouts, because these fail with an error if memory is short.
     let mut grouped: Grouped<T> = Grouped {
-        parts: boundaries.windows(2).map(part).collect::<Result<_>>()?,
+        parts: division.parts().map(part).collect::<Result<_>>()?,
         values: Buffer::zeroed(matrix.nnz())?,
         x: RowMajorX::new(setup)?,
     };
-    executor.for_each(&mut grouped.parts, |part| {
-        part.layout =
-            encode::encode(matrix.into(), part.rows.clone(), prefetches.then(|| CacheModel::new(row_bytes)));
+    let mut jobs: Vec<(&mut Part<T>, &[Boundary])> = grouped.parts.iter_mut().zip(division.parts()).collect();
+    executor.for_each(&mut jobs, |(part, cells)| {
+        part.layout = encode::encode(matrix.into(), cells, prefetches.then(|| CacheModel::new(row_bytes)));
     });
     grouped.refresh(setup)?;
     Ok(Box::new(grouped))

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use spmv_core::format::Pattern;
+use spmv_core::product::Boundary;
 
 use super::layout::{ALL_LANES, LANES, Layout, Share, Slice, Source, Target, Window};
 
@@ -38,7 +39,9 @@ struct Encoder<'a> {
     short_rows: [Vec<u16>; LONG],
 }
 
-pub(super) fn encode(pattern: Pattern<'_>, share: Share, fill: usize) -> Layout {
+/// How the rows of a cell are summed does not depend on the other cells.
+pub(super) fn encode(pattern: Pattern<'_>, cells: &[Boundary], fill: usize) -> Layout {
+    let share: Share = Share::of(cells);
     let mut encoder: Encoder<'_> = Encoder {
         pattern,
         share,
@@ -47,7 +50,7 @@ pub(super) fn encode(pattern: Pattern<'_>, share: Share, fill: usize) -> Layout 
         known: HashMap::new(),
         short_rows: from_fn(|_| Vec::new()),
     };
-    for neighbourhood in pieces(share.start.row..share.end.row, NEIGHBOURHOOD) {
+    for neighbourhood in cells.windows(2).flat_map(|cell| pieces(cell[0].row..cell[1].row, NEIGHBOURHOOD)) {
         encoder.add_neighbourhood(neighbourhood);
     }
     if !encoder.entries(share.end.row).is_empty() {

@@ -117,6 +117,10 @@ pub(super) struct Share {
 }
 
 impl Share {
+    pub(super) fn of(cells: &[Boundary]) -> Self {
+        Self { start: cells[0], end: cells[cells.len() - 1] }
+    }
+
     /// Those of a row's entries that are this part's.
     #[inline]
     pub(super) fn entries(self, offsets: RowOffsets<'_>, row: usize) -> Range<usize> {

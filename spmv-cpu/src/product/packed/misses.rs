@@ -70,8 +70,8 @@ mod tests {
         let lists = |text: &str| {
             let matrix = text.parse::<Generator>().unwrap().generate().unwrap();
             let ends = Partition::MergePath.boundaries(matrix.view(), 1);
-            let (pattern, share) = (matrix.view().into(), Share { start: ends[0], end: ends[1] });
-            let layout = encode(pattern, share, 4);
+            let (pattern, share) = (matrix.view().into(), Share::of(&ends));
+            let layout = encode(pattern, &ends, 4);
             let asked = prefetches::<f64>(&layout, pattern, share);
             (asked.len() / layout.slices.len(), asked, misses::<f64>(&layout, pattern, share))
         };

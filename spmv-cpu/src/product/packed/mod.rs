@@ -14,13 +14,13 @@ use std::ops::Range;
 use layout::{LANES, Layout, Share};
 use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
-use spmv_core::product::{Boundary, Partition, Problem, Refresh};
+use spmv_core::product::{Boundary, Problem, Refresh};
 use spmv_core::{DenseView, KernelInfo, Parameter, Result, Unsupported};
 use style::{FAR, RESIDENT, STAGED, STYLE, style_of};
 
 use super::cache::PREFETCH;
 use super::operands::{SharedY, is_column_major, outgrows_cache};
-use super::parts::{PARTS, part_count};
+use super::parts::{Division, PARTS};
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::Isa;
 use crate::simd::{CACHE_LINE, Element, PIECE, Vector, dispatch};
@@ -77,9 +77,10 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         return Err(Unsupported::Layout.into());
     }
     let style: usize = style_of(setup);
-    // A window costs more where it takes several instructions, and saves less where gathering takes one.
+    // A window costs more where it takes several instructions, and saves less where the matrix stays in the cache.
+    // This decides the order of the sums, so it must not follow the style, which depends on the processor.
     let fill: usize = setup.info.setting(&FILL).unwrap_or(match (setup.executor.isa(), size_of::<T>()) {
-        (Isa::Avx512, _) if style == RESIDENT => 6,
+        (Isa::Avx512, _) if !outgrows_cache::<T>(setup.matrix.nnz(), 1) => 6,
         (Isa::Avx512, _) | (Isa::Avx2, 4) => 4,
         (Isa::Avx2, _) => 6,
         _ => LANES,
@@ -88,11 +89,10 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         .info
         .setting(&PREFETCH)
         .map_or_else(|| outgrows_cache::<T>(setup.matrix.nnz(), 1), |on| on == 1);
-    let boundaries: Vec<Boundary> = Partition::MergePath
-        .boundaries(setup.matrix, part_count(setup, if k == 1 { 16 } else { MANY_PARTS }));
+    let division: Division = Division::new(setup, if k == 1 { 16 } else { MANY_PARTS });
     let mut slots: Range<usize> = 0..0;
-    let part = |pair: &[Boundary]| {
-        let share: Share = Share { start: pair[0], end: pair[1] };
+    let part = |cells: &[Boundary]| {
+        let share: Share = Share::of(cells);
         slots =
             slots.end..slots.end + (share.end.entry - share.start.entry + LANES).next_multiple_of(CACHE_LINE);
         let cuts_row: bool = !share.entries(RowOffsets(setup.matrix.offsets()), share.end.row).is_empty();
@@ -103,11 +103,12 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
             carry: vec![T::ZERO; if cuts_row { k } else { 0 }],
         }
     };
-    let parts: Vec<Part<T>> = boundaries.windows(2).map(part).collect();
+    let parts: Vec<Part<T>> = division.parts().map(part).collect();
     // Before the layouts, because it fails with an error if memory is short.
     let mut packed: Packed<T> = Packed { parts, values: Buffer::zeroed(slots.end)?, style };
-    setup.executor.for_each(&mut packed.parts, |part| {
-        part.layout = encode::encode(setup.matrix.into(), part.share, fill);
+    let mut jobs: Vec<(&mut Part<T>, &[Boundary])> = packed.parts.iter_mut().zip(division.parts()).collect();
+    setup.executor.for_each(&mut jobs, |(part, cells)| {
+        part.layout = encode::encode(setup.matrix.into(), cells, fill);
         if prefetches {
             part.layout.prefetches = misses::prefetches::<T>(&part.layout, setup.matrix.into(), part.share);
         }

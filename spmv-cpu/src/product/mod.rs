@@ -11,6 +11,7 @@ mod output;
 mod packed;
 mod parts;
 mod registry;
+mod repeats;
 mod rivals;
 mod scatter;
 mod sell;

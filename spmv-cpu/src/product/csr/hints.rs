@@ -4,6 +4,7 @@ use spmv_core::format::RowOffsets;
 use spmv_core::{CsrView, Scalar};
 
 use crate::product::operands::{CORE_CACHE, outgrows_cache};
+use crate::product::repeats::spread;
 use crate::simd::CACHE_LINE;
 
 /// About how many cache lines of X should be on their way at a time.
@@ -42,10 +43,9 @@ impl Hints {
 
 /// The share of sampled entries that are scattered.
 fn scattered_share<T: Scalar>(matrix: CsrView<'_, T>) -> f64 {
-    const SAMPLES: u64 = 128;
-    let holds = |sample: &u64| {
-        // Multiples of the golden ratio spread evenly, and fall in step with no stencil.
-        let entry = (((sample * 0x9e37_79b9 % (1 << 32)) * matrix.nnz() as u64) >> 32) as usize;
+    const SAMPLES: usize = 128;
+    let holds = |&sample: &usize| {
+        let entry: usize = spread(sample, matrix.nnz());
         let row: usize = RowOffsets(matrix.offsets()).row_of(entry);
         matrix.columns().get(entry).is_some_and(|&column| is_scattered(matrix, row, column))
     };

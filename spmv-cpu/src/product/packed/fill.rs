@@ -6,45 +6,76 @@ use std::iter::repeat_n;
 use spmv_core::format::RowOffsets;
 use spmv_core::{CsrView, Scalar};
 
-use super::layout::{ALL_LANES, LANES, Layout, Share, Source, Target};
+use super::layout::{ALL_LANES, LANES, Layout, Share, Slice, Source, Target, Window};
 
 /// `packed` has room for the share's entries, and for eight more.
-pub(super) fn fill<T: Scalar>(layout: &Layout, share: Share, matrix: CsrView<'_, T>, mut packed: &mut [T]) {
-    let (offsets, values): (RowOffsets<'_>, &[T]) = (RowOffsets(matrix.offsets()), matrix.values());
+pub(super) fn fill<T: Scalar>(layout: &Layout, share: Share, matrix: CsrView<'_, T>, packed: &mut [T]) {
+    let mut count: usize = 0;
+    for slice in with_lists(layout) {
+        for row in slice.first_rows() {
+            count += slice.copy(row, share, matrix, &mut packed[count..]);
+        }
+    }
+}
+
+/// A slice with its own part of each list that it uses.
+pub(super) struct WithLists<'a> {
+    pub(super) slice: &'a Slice,
+    windows: &'a [Window],
+    masks: &'a [u8],
+    /// Its rows, counted from the slice's.
+    lanes: [u16; LANES],
+}
+
+pub(super) fn with_lists(layout: &Layout) -> impl Iterator<Item = WithLists<'_>> {
     let (mut listed, mut masks) = (layout.listed_rows.iter(), &layout.masks[..]);
-    for slice in &layout.slices {
-        let steps: usize = slice.steps as usize;
+    layout.slices.iter().map(move |slice| {
         let is_ragged: bool = matches!(slice.source, Source::NearRagged | Source::FarRagged);
-        let own_masks: &[u8] =
-            masks.split_off(..if is_ragged { steps } else { 0 }).expect("each step has a mask");
-        for row in (slice.row as usize..).step_by(LANES).take(slice.repeats.into()) {
-            let rows: [usize; LANES] = match slice.target {
-                Target::Consecutive => from_fn(|lane| row + lane.min(usize::from(slice.rows) - 1)),
-                Target::Listed => {
-                    listed.next().expect("it has a list").map(|listed| row + usize::from(listed))
-                }
-                Target::Single => {
-                    let own: &[T] = &values[share.entries(offsets, row)];
-                    packed.split_off_mut(..own.len()).expect("there is room").copy_from_slice(own);
-                    continue;
-                }
-            };
-            let firsts: [usize; LANES] = rows.map(|row| share.entries(offsets, row).start);
-            let count: usize = match slice.source {
-                Source::Windows => {
-                    let windows = layout.windows[slice.window as usize..][..steps].iter();
-                    interleave(values, firsts, windows.map(|window| window.mask()), packed)
-                }
-                Source::Twins => interleave(
-                    values,
-                    firsts,
-                    repeat_n(ALL_LANES >> (LANES as u8 - slice.rows), steps),
-                    packed,
-                ),
-                _ if is_ragged => interleave(values, firsts, own_masks.iter().copied(), packed),
-                _ => interleave(values, firsts, repeat_n(ALL_LANES, steps), packed),
-            };
-            packed = &mut packed[count..];
+        let steps_if = |has_them: bool| if has_them { slice.steps as usize } else { 0 };
+        WithLists {
+            slice,
+            windows: &layout.windows[slice.window as usize..][..steps_if(slice.source == Source::Windows)],
+            masks: masks.split_off(..steps_if(is_ragged)).expect("each step has a mask"),
+            lanes: match slice.target {
+                Target::Listed => *listed.next().expect("it has a list"),
+                _ => from_fn(|lane| (lane as u16).min(u16::from(slice.rows) - 1)),
+            },
+        }
+    })
+}
+
+impl WithLists<'_> {
+    /// The row of each repeat.
+    pub(super) fn first_rows(&self) -> impl Iterator<Item = usize> {
+        (self.slice.row as usize..).step_by(LANES).take(self.slice.repeats.into())
+    }
+
+    /// Places the values of the repeat at `row`, and returns how many they are. `packed` has room for eight more.
+    #[inline]
+    pub(super) fn copy<T: Scalar>(
+        &self,
+        row: usize,
+        share: Share,
+        matrix: CsrView<'_, T>,
+        packed: &mut [T],
+    ) -> usize {
+        let (offsets, values): (RowOffsets<'_>, &[T]) = (RowOffsets(matrix.offsets()), matrix.values());
+        let Slice { source, target, rows, steps, .. } = *self.slice;
+        if target == Target::Single {
+            let own: &[T] = &values[share.entries(offsets, row)];
+            packed[..own.len()].copy_from_slice(own);
+            return own.len();
+        }
+        let firsts: [usize; LANES] = self.lanes.map(|lane| share.entries(offsets, row + usize::from(lane)).start);
+        match source {
+            Source::Windows => interleave(values, firsts, self.windows.iter().map(|window| window.mask()), packed),
+            Source::Twins => {
+                interleave(values, firsts, repeat_n(ALL_LANES >> (LANES as u8 - rows), steps as usize), packed)
+            }
+            Source::NearRagged | Source::FarRagged => interleave(values, firsts, self.masks.iter().copied(), packed),
+            Source::Band | Source::Near | Source::Far => {
+                interleave(values, firsts, repeat_n(ALL_LANES, steps as usize), packed)
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ mod layout;
 mod misses;
 mod multiply;
 mod style;
+mod table;
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -16,7 +17,8 @@ use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Problem, Refresh};
 use spmv_core::{DenseView, KernelInfo, Parameter, Result, Unsupported};
-use style::{FAR, RESIDENT, STAGED, STYLE, style_of};
+use style::{FAR, RESIDENT, STAGED, STYLE, TABULAR, style_of};
+use table::Table;
 
 use super::cache::PREFETCH;
 use super::operands::{SharedY, is_column_major, outgrows_cache};
@@ -44,6 +46,7 @@ pub(super) fn packed() -> Kernel {
 
 struct Packed<T> {
     parts: Vec<Part<T>>,
+    /// Empty until a part may need it.
     values: Buffer<T>,
     style: usize,
 }
@@ -51,8 +54,9 @@ struct Packed<T> {
 struct Part<T> {
     share: Share,
     layout: Layout,
-    /// Where its values are, with room for eight more.
+    /// Where its values are, with room for eight more, unless they are in its table.
     slots: Range<usize>,
+    table: Table<T>,
     /// A sum for each column, if the part has some of a row that a later one finishes.
     carry: Vec<T>,
 }
@@ -100,21 +104,55 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
             share,
             layout: Layout::default(),
             slots: slots.clone(),
+            table: Table::default(),
             carry: vec![T::ZERO; if cuts_row { k } else { 0 }],
         }
     };
     let parts: Vec<Part<T>> = division.parts().map(part).collect();
+    let mut packed: Packed<T> = Packed { parts, values: Vec::new().into(), style };
+    let tries_tables: bool = table::may_pay(setup.matrix);
     // Before the layouts, because it fails with an error if memory is short.
-    let mut packed: Packed<T> = Packed { parts, values: Buffer::zeroed(slots.end)?, style };
+    if !tries_tables {
+        packed.make_room()?;
+    }
     let mut jobs: Vec<(&mut Part<T>, &[Boundary])> = packed.parts.iter_mut().zip(division.parts()).collect();
     setup.executor.for_each(&mut jobs, |(part, cells)| {
         part.layout = encode::encode(setup.matrix.into(), cells, fill);
         if prefetches {
             part.layout.prefetches = misses::prefetches::<T>(&part.layout, setup.matrix.into(), part.share);
         }
+        if tries_tables {
+            part.table.fill(&part.layout, part.share, setup.matrix);
+        }
     });
-    packed.refresh(setup)?;
+    if !packed.parts.iter().all(|part| part.table.is_used()) {
+        packed.make_room()?;
+        packed.fill_slots(setup);
+    }
     Ok(Box::new(packed))
+}
+
+impl<T: Element> Packed<T> {
+    fn make_room(&mut self) -> Result<()> {
+        if self.values.is_empty() {
+            self.values = Buffer::zeroed(self.parts.last().map_or(0, |part| part.slots.end))?;
+        }
+        Ok(())
+    }
+
+    /// Gives the parts without a table their values.
+    fn fill_slots(&mut self, setup: Setup<'_, T>) {
+        let fill = |part: &mut Part<T>, slots: &mut [T]| {
+            if !part.table.is_used() {
+                fill::fill(&part.layout, part.share, setup.matrix, slots);
+            }
+        };
+        assert!(!self.values.is_empty());
+        // SAFETY: the parts' slots follow one another in the buffer.
+        unsafe {
+            setup.executor.for_each_piece(&mut self.parts, &mut self.values, |part| part.slots.clone(), fill)
+        };
+    }
 }
 
 impl<T: Element> Part<T> {
@@ -132,13 +170,18 @@ impl<T: Element> Part<T> {
             from_fn(|column| x.as_slice().as_ptr().wrapping_add(x.shape().offset(0, first + column)));
         let y: [SharedY<T>; K] = from_fn(|column| y.column(first + column));
         let stream_y: bool = could_stream && y.iter().all(|y| y.row(0).addr().is_multiple_of(PIECE));
-        let (layout, values): (&Layout, &[T]) = (&self.layout, &job.values[self.slots.clone()]);
+        let layout: &Layout = &self.layout;
+        let (values, starts): (&[T], Option<&[u32]>) = match self.table.is_used() {
+            true => (&self.table.values, Some(&self.table.starts)),
+            false => (&job.values[self.slots.clone()], None),
+        };
         let carry: (usize, &mut [T]) = (self.share.end.row, self.carry.get_mut(first..).unwrap_or_default());
         macro_rules! multiply {
             ($strided:literal, $style:ident) => {
                 Multiply::<T, $strided, $style, K> {
                     layout,
                     values,
+                    starts,
                     alpha,
                     x,
                     x_step,
@@ -157,6 +200,7 @@ impl<T: Element> Part<T> {
                 return dispatch(isa, multiply!(false, FAR));
             }
             match (x_step, style) {
+                (1, FAR | STAGED) if starts.is_some() => dispatch(isa, multiply!(false, TABULAR)),
                 (1, FAR) => dispatch(isa, multiply!(false, FAR)),
                 (1, STAGED) => dispatch(isa, multiply!(false, STAGED)),
                 (1, _) => dispatch(isa, multiply!(false, RESIDENT)),
@@ -187,18 +231,20 @@ impl<T: Element> Algorithm<T> for Packed<T> {
     }
 
     fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {
-        let fill =
-            |part: &mut Part<T>, slots: &mut [T]| fill::fill(&part.layout, part.share, setup.matrix, slots);
-        // SAFETY: the parts' slots follow one another in the buffer.
-        unsafe {
-            setup.executor.for_each_piece(&mut self.parts, &mut self.values, |part| part.slots.clone(), fill)
-        };
+        // First, so that a failure changes nothing. Its pages stay untouched for as long as the tables do the job.
+        self.make_room()?;
+        match table::may_pay(setup.matrix) {
+            true => setup
+                .executor
+                .for_each(&mut self.parts, |part| part.table.fill(&part.layout, part.share, setup.matrix)),
+            false => self.parts.iter_mut().for_each(|part| part.table.clear()),
+        }
+        self.fill_slots(setup);
         Ok(Refresh::Copied)
     }
 
     fn bytes(&self) -> usize {
-        let layouts: usize =
-            self.parts.iter().map(|part| part.layout.bytes() + size_of_val(&part.carry[..])).sum();
-        size_of_val(&self.parts[..]) + layouts + size_of_val(&self.values[..])
+        let own = |part: &Part<T>| part.layout.bytes() + part.table.bytes() + size_of_val(&part.carry[..]);
+        size_of_val(&self.parts[..]) + self.parts.iter().map(own).sum::<usize>() + size_of_val(&self.values[..])
     }
 }

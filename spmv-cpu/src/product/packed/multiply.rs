@@ -5,7 +5,7 @@ use std::mem;
 use spmv_core::Scalar;
 
 use super::layout::{ALL_LANES, LANES, Layout, Slice, Source, Target, Window};
-use super::style::{FAR, RESIDENT};
+use super::style::{FAR, RESIDENT, STAGED};
 use crate::product::operands::SharedY;
 use crate::simd::{Eight, Routine, Selecting, Vector, finish_streaming, prefetch, prefetch_far};
 
@@ -19,6 +19,8 @@ const NEAR_LEAD: usize = 1024;
 pub(super) struct Multiply<'a, T, const STRIDED: bool, const STYLE: usize, const K: usize> {
     pub(super) layout: &'a Layout,
     pub(super) values: &'a [T],
+    /// If the values are a table's: its starts.
+    pub(super) starts: Option<&'a [u32]>,
     pub(super) alpha: T,
     pub(super) x: [*const T; K],
     pub(super) x_step: usize,
@@ -79,6 +81,10 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Routine
                 }
             }
             for shift in (0..usize::from(slice.repeats)).map(|repeat| repeat * LANES) {
+                if let Some(starts) = self.starts {
+                    let start: u32 = starts.get(index).copied().unwrap_or(0);
+                    cursor.values = self.values.as_ptr().wrapping_add(start as usize);
+                }
                 // SAFETY: the slices come in the order in which their lists were written.
                 unsafe {
                     let sums: [Eight<V::Narrow>; K] =
@@ -101,10 +107,10 @@ impl<T, const STYLE: usize> Cursor<T, STYLE> {
     #[inline(always)]
     fn take(&mut self, count: usize) -> *const T {
         let values: *const T = self.values;
-        if STYLE != RESIDENT {
+        if STYLE == FAR || STYLE == STAGED {
             prefetch_far(values.wrapping_byte_add(LEAD));
         }
-        if STYLE != FAR {
+        if STYLE == STAGED || STYLE == RESIDENT {
             prefetch(values.wrapping_byte_add(NEAR_LEAD));
         }
         self.values = values.wrapping_add(count);

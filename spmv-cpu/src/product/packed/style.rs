@@ -12,6 +12,8 @@ pub(super) const FAR: usize = 0;
 pub(super) const STAGED: usize = 1;
 /// For a matrix that stays in the cache: only that second prefetch, and one instruction gathers x.
 pub(super) const RESIDENT: usize = 2;
+/// What the first two become for a part whose values are in a table: those are not prefetched.
+pub(super) const TABULAR: usize = 3;
 
 pub(super) const STYLE: Parameter = Parameter::choice("style", &[FAR, STAGED, RESIDENT]);
 

@@ -37,7 +37,7 @@ impl<T: Scalar> Output<T> {
     ) {
         // SAFETY: the caller's conditions. Every panel of a row of whole cache lines is whole lines too.
         unsafe {
-            let (y, product) = (self.start.add(row * self.step), sum.scale(self.alpha));
+            let (y, product) = (self.start.wrapping_add(row * self.step), sum.scale(self.alpha));
             if self.stream {
                 product.stream(y);
             } else if self.beta == T::ZERO {
@@ -64,6 +64,11 @@ impl<T: Scalar> Output<T> {
     #[inline(always)]
     pub(super) fn at_column(self, column: usize) -> Self {
         Self { start: self.start.wrapping_add(column), ..self }
+    }
+
+    /// The same rows, with the first one numbered `row`.
+    pub(super) fn starting_at(self, row: usize) -> Self {
+        Self { start: self.start.wrapping_sub(row * self.step), ..self }
     }
 
     pub(super) fn finish(&self) {

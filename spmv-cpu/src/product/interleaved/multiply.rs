@@ -2,20 +2,25 @@
 
 use spmv_core::Scalar;
 
-use super::layout::{Group, HEIGHT};
+use super::layout::{Group, HEIGHT, NO_ROW};
 use crate::product::output::Output;
-use crate::simd::{Panel, PanelRoutine, Vector};
+use crate::simd::{Panel, PanelRoutine, Vector, prefetch_far};
 
-/// It relies on this: `columns` and `values` have the entries of `groups`, `x` is valid at every row that they name,
-/// and `output` has `rows` rows.
+/// How many entries before its use a row of X is asked for, if it takes one register.
+pub(super) const LEAD: usize = 64;
+/// The same for the matrix.
+const MATRIX_LEAD: usize = 384;
+
+/// It relies on this: `columns` and `values` start with the entries of `groups`, and [`LEAD`] more columns follow; `x`
+/// is valid at every row that they name; and `output` has the groups' rows.
 pub(super) struct Multiply<'a, T> {
     pub(super) groups: &'a [Group],
-    pub(super) rows: usize,
     pub(super) columns: &'a [u32],
     pub(super) values: &'a [T],
     pub(super) x: *const T,
     pub(super) x_step: usize,
     pub(super) output: Output<T>,
+    pub(super) prefetches: bool,
 }
 
 impl<T: Scalar> PanelRoutine<T> for &Multiply<'_, T> {
@@ -28,17 +33,21 @@ impl<T: Scalar> PanelRoutine<T> for &Multiply<'_, T> {
         first: usize,
         width: usize,
     ) {
-        let (output, rows): (Output<T>, usize) = (self.output.at_column(first), self.rows);
+        let output: Output<T> = self.output.at_column(first);
         let mut at: Cursor<T> = Cursor {
             column: self.columns.as_ptr(),
             value: self.values.as_ptr(),
             x: self.x.wrapping_add(first),
             x_step: self.x_step,
+            prefetches: self.prefetches,
         };
         // SAFETY: each group takes as many entries as its lengths sum to. The rest is the caller's.
         unsafe {
             let zero: Panel<V, REGISTERS, PARTIAL> = Panel::splat(T::ZERO, width);
-            for &Group { rows: members, lengths } in self.groups {
+            for (index, &Group { rows, lengths }) in self.groups.iter().enumerate() {
+                if at.prefetches && let Some(later) = self.groups.get(index + 2) {
+                    later.rows.iter().for_each(|&row| output.prefetch(row as usize, &zero));
+                }
                 let mut sums: [Panel<V, REGISTERS, PARTIAL>; HEIGHT] = [zero; HEIGHT];
                 at.steps::<V, REGISTERS, PARTIAL, 4>(&mut sums, lengths[3]);
                 if lengths[0] != lengths[3] {
@@ -46,9 +55,9 @@ impl<T: Scalar> PanelRoutine<T> for &Multiply<'_, T> {
                     at.steps::<V, REGISTERS, PARTIAL, 2>(&mut sums, lengths[1] - lengths[2]);
                     at.steps::<V, REGISTERS, PARTIAL, 1>(&mut sums, lengths[0] - lengths[1]);
                 }
-                for (row, sum) in members.map(usize::from).into_iter().zip(sums) {
-                    if row < rows {
-                        output.write(row, sum);
+                for (row, sum) in rows.into_iter().zip(sums) {
+                    if row != NO_ROW {
+                        output.write(row as usize, sum);
                     }
                 }
             }
@@ -61,6 +70,7 @@ struct Cursor<T> {
     value: *const T,
     x: *const T,
     x_step: usize,
+    prefetches: bool,
 }
 
 impl<T: Scalar> Cursor<T> {
@@ -82,6 +92,14 @@ impl<T: Scalar> Cursor<T> {
         for _ in 0..count {
             // SAFETY: the caller's conditions.
             unsafe {
+                if self.prefetches {
+                    prefetch_far(self.value.wrapping_add(MATRIX_LEAD));
+                    prefetch_far(self.column.wrapping_add(MATRIX_LEAD));
+                    for member in 0..MEMBERS {
+                        let later: usize = *self.column.add(member + LEAD / REGISTERS.min(2)) as usize;
+                        sums[0].prefetch(self.x.wrapping_add(later * self.x_step));
+                    }
+                }
                 for (member, sum) in sums[..MEMBERS].iter_mut().enumerate() {
                     let x: *const T = self.x.add(*self.column.add(member) as usize * self.x_step);
                     *sum = sum.add_scaled(*self.value.add(member), sum.load(x));

@@ -5,7 +5,6 @@ mod cache;
 mod csr;
 mod grouped;
 mod interleaved;
-mod mirror;
 mod operands;
 mod output;
 mod packed;

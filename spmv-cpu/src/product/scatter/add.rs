@@ -1,0 +1,94 @@
+//! The loop that adds some rows of the matrix into a band of Y's rows.
+
+use std::ops::Range;
+
+use spmv_core::{CsrView, DenseView, Scalar};
+
+use crate::simd::{Panel, PanelRoutine, Vector, prefetch_far};
+
+/// How many entries ahead the matrix is asked for.
+const LEAD: usize = 384;
+/// The entries between two such requests.
+const BURST: usize = 8;
+
+/// It relies on this: `sums` is where row 0 of Y would be, and is valid at every row of `band` that `rows` reach; and
+/// `x` has contiguous rows, one for each row of the matrix.
+pub(super) struct AddRows<'a, T, const SYMMETRIC: bool> {
+    pub(super) matrix: CsrView<'a, T>,
+    pub(super) rows: Range<usize>,
+    pub(super) band: Range<usize>,
+    pub(super) alpha: T,
+    pub(super) x: DenseView<'a, T>,
+    pub(super) sums: *mut T,
+    pub(super) step: usize,
+}
+
+impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMMETRIC> {
+    const MAX_REGISTERS: usize = if SYMMETRIC { 4 } else { 8 };
+
+    #[inline(always)]
+    unsafe fn run<V: Vector<Scalar = T>, const REGISTERS: usize, const PARTIAL: bool>(
+        self,
+        first: usize,
+        width: usize,
+    ) {
+        let AddRows { matrix, alpha, sums, step, .. } = *self;
+        let (x, x_step): (*const T, usize) = (self.x.as_slice().as_ptr(), self.x.shape().row_step());
+        let (start, end): (u32, u32) = (self.band.start as u32, self.band.end as u32);
+        let x_row = |row: usize| x.wrapping_add(row * x_step + first);
+        let y_row = |row: usize| sums.wrapping_add(row * step + first);
+        // SAFETY: the rows of Y used are in the band. X is read at rows of the matrix, and at its columns only if it
+        // is symmetric, and so square.
+        unsafe {
+            let zero = Panel::<V, REGISTERS, PARTIAL>::splat(T::ZERO, width);
+            for row in self.rows.clone() {
+                let (mut columns, mut values): (&[u32], &[T]) = matrix.row(row);
+                let own_x = zero.load(x_row(row)).scale(alpha);
+                // A row of the band is summed whole, with its mirror images where those are in the band too.
+                if SYMMETRIC && (row as u32) < end && row as u32 >= start {
+                    let mut sum = zero;
+                    prefetch_far(values.as_ptr().wrapping_add(LEAD));
+                    prefetch_far(columns.as_ptr().wrapping_add(LEAD));
+                    for (&column, &value) in columns.iter().zip(values) {
+                        if column > row as u32 {
+                            break;
+                        }
+                        sum = sum.add_scaled(value, zero.load(x_row(column as usize)));
+                        if (start..row as u32).contains(&column) {
+                            let y: *mut T = y_row(column as usize);
+                            zero.load(y).add_scaled(value, own_x).store(y);
+                        }
+                    }
+                    zero.load(y_row(row)).add_scaled(alpha, sum).store(y_row(row));
+                    continue;
+                }
+                if SYMMETRIC && (row as u32) < start {
+                    continue;
+                }
+                if columns.first().is_some_and(|&column| column < start) {
+                    let before: usize = columns.partition_point(|&column| column < start);
+                    (columns, values) = (&columns[before..], &values[before..]);
+                }
+                loop {
+                    prefetch_far(values.as_ptr().wrapping_add(LEAD));
+                    prefetch_far(columns.as_ptr().wrapping_add(LEAD));
+                    if columns.get(BURST - 1).is_none_or(|&column| column >= end) {
+                        break;
+                    }
+                    for entry in 0..BURST {
+                        let y: *mut T = y_row(columns[entry] as usize);
+                        zero.load(y).add_scaled(values[entry], own_x).store(y);
+                    }
+                    (columns, values) = (&columns[BURST..], &values[BURST..]);
+                }
+                for (&column, &value) in columns.iter().zip(values) {
+                    if column >= end {
+                        break;
+                    }
+                    let y: *mut T = y_row(column as usize);
+                    zero.load(y).add_scaled(value, own_x).store(y);
+                }
+            }
+        }
+    }
+}

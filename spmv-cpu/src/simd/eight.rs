@@ -53,6 +53,13 @@ pub(crate) trait Selecting: Vector {
             }))
         }
     }
+
+    /// The same, with the same bits, if all of `values` are one number.
+    #[inline(always)]
+    unsafe fn add_masked(self, values: *const Self::Scalar, factors: Self, mask: u8) -> Self {
+        // SAFETY: the caller's conditions.
+        unsafe { self.add_spread(values, factors, mask) }
+    }
 }
 
 /// The part of [`Selecting`] that says how many registers make eight lanes.
@@ -138,11 +145,21 @@ impl<V: Selecting> Eight<V> {
         each!(self, |index| V::load(values.add(index * V::LANES)).mul_add(factors.0[index], self.0[index]))
     }
 
+    /// With `are_equal`, all eight of `values` are one number.
     #[inline(always)]
-    pub(crate) unsafe fn add_spread(self, values: *const V::Scalar, factors: Self, mask: u8) -> Self {
+    pub(crate) unsafe fn add_spread(
+        self,
+        values: *const V::Scalar,
+        are_equal: bool,
+        factors: Self,
+        mask: u8,
+    ) -> Self {
         each!(self, |index| {
-            let first: usize = index * V::LANES;
-            self.0[index].add_spread(values.add(lanes_before(mask, first)), factors.0[index], mask >> first)
+            let (first, sum, factors): (usize, V, V) = (index * V::LANES, self.0[index], factors.0[index]);
+            match are_equal {
+                true => sum.add_masked(values, factors, mask >> first),
+                false => sum.add_spread(values.add(lanes_before(mask, first)), factors, mask >> first),
+            }
         })
     }
 

@@ -134,6 +134,11 @@ impl Selecting for F64x8 {
             mask,
         ))
     }
+
+    #[inline(always)]
+    unsafe fn add_masked(self, values: *const f64, factors: Self, mask: u8) -> Self {
+        Self(_mm512_mask3_fmadd_pd(_mm512_set1_pd(*values), factors.0, self.0, mask))
+    }
 }
 
 impl Selecting for MaskedF32x8 {
@@ -157,5 +162,10 @@ impl Selecting for MaskedF32x8 {
             self.0,
             mask,
         ))
+    }
+
+    #[inline(always)]
+    unsafe fn add_masked(self, values: *const f32, factors: Self, mask: u8) -> Self {
+        Self(_mm256_mask3_fmadd_ps(_mm256_set1_ps(*values), factors.0, self.0, mask))
     }
 }

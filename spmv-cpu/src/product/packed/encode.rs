@@ -1,6 +1,6 @@
 //! Chooses how each row is stored.
 //!
-//! Rows with the same columns stay together. Of the rest, eight adjacent rows stay together if their columns lie close
+//! Rows with the same columns stay together, as do three that are made of blocks. Of the rest, eight adjacent rows stay together if their columns lie close
 //! enough for windows, or their lengths are alike. Otherwise a long row gets all lanes, and the short ones are sorted
 //! by length among their neighbours.
 
@@ -11,7 +11,7 @@ use std::ops::Range;
 use spmv_core::format::Pattern;
 use spmv_core::product::Boundary;
 
-use super::layout::{ALL_LANES, LANES, Layout, Share, Slice, Source, Target, Window};
+use super::layout::{ALL_LANES, BLOCK, LANES, Layout, Share, Slice, Source, Target, Window};
 
 /// From this length on, a row does as well across the lanes as beside others.
 const LONG: usize = 48;
@@ -21,6 +21,8 @@ const VERY_LONG: usize = 512;
 const NEIGHBOURHOOD: usize = 2048;
 /// Fewer rows with the same columns would leave too many lanes idle.
 const LEAST_TWINS: usize = 4;
+/// Fewer blocks in a row would do the same.
+const LEAST_BLOCKS: usize = 6;
 /// The head of a lane that has no entry left.
 const DONE: u32 = u32::MAX;
 
@@ -91,9 +93,17 @@ impl Encoder<'_> {
         while row < rows.end {
             let twins: Range<usize> = row..row + self.count_twins(row..rows.end);
             row = twins.end;
-            if twins.len() >= LEAST_TWINS {
+            let blocks: Range<usize> = twins.start..twins.start + BLOCK;
+            let has_blocks: bool =
+                twins.len() < LEAST_TWINS && blocks.end <= rows.end && self.are_blocks(blocks.start);
+            if twins.len() >= LEAST_TWINS || has_blocks {
                 pieces(waiting..twins.start, LANES).for_each(|group| self.add_group(group, rows.start));
-                self.add_twins(twins);
+                if has_blocks {
+                    self.add_blocks(blocks.start);
+                    row = blocks.end;
+                } else {
+                    self.add_twins(twins);
+                }
                 waiting = row;
             }
         }
@@ -113,6 +123,36 @@ impl Encoder<'_> {
             // Leaves enough for another slice.
             count if count > LANES => count - LEAST_TWINS,
             count => count,
+        }
+    }
+
+    /// Whether the rows from `row` are a row of blocks, and not one of a regular mesh, whose slices share their windows.
+    fn are_blocks(&self, row: usize) -> bool {
+        let columns = |row: usize| &self.pattern.columns[self.entries(row)];
+        let own: &[u32] = columns(row);
+        let is_moved = |other: usize| {
+            let shift: u32 = other.wrapping_sub(row) as u32;
+            let others = || &self.pattern.columns[self.pattern.offsets.entries(other)];
+            other < self.pattern.offsets.rows()
+                && others().iter().copied().eq(own.iter().map(|column| column.wrapping_add(shift)))
+        };
+        let (blocks, rest): (&[[u32; BLOCK]], &[u32]) = own.as_chunks();
+        blocks.len() >= LEAST_BLOCKS
+            && rest.is_empty()
+            && blocks.iter().all(|block| block[BLOCK - 1] - block[0] == BLOCK as u32 - 1)
+            && (row + 1..row + BLOCK).all(|other| columns(other) == own)
+            && !is_moved(row + BLOCK)
+            && !is_moved(row.wrapping_sub(BLOCK))
+    }
+
+    fn add_blocks(&mut self, row: usize) {
+        let steps = self.pattern.columns[self.entries(row)].chunks(LANES * BLOCK);
+        let blocks: Slice = slice(row, BLOCK, Target::Consecutive);
+        self.layout.slices.push(Slice { steps: steps.len() as u32, source: Source::Blocks, ..blocks });
+        for step in steps {
+            // A lane that is off reads the first block, and drops it.
+            self.layout.far_columns.push(from_fn(|lane| *step.get(lane * BLOCK).unwrap_or(&step[0])));
+            self.layout.masks.push(ALL_LANES >> (LANES - step.len() / BLOCK));
         }
     }
 

@@ -6,7 +6,7 @@ use std::iter::repeat_n;
 use spmv_core::format::RowOffsets;
 use spmv_core::{CsrView, Scalar};
 
-use super::layout::{ALL_LANES, LANES, Layout, Share, Slice, Source, Target, Window};
+use super::layout::{ALL_LANES, BLOCK, LANES, Layout, Share, Slice, Source, Target, Window};
 
 /// `packed` has room for the share's entries, and for eight more.
 pub(super) fn fill<T: Scalar>(layout: &Layout, share: Share, matrix: CsrView<'_, T>, packed: &mut [T]) {
@@ -30,7 +30,7 @@ pub(super) struct WithLists<'a> {
 pub(super) fn with_lists(layout: &Layout) -> impl Iterator<Item = WithLists<'_>> {
     let (mut listed, mut masks) = (layout.listed_rows.iter(), &layout.masks[..]);
     layout.slices.iter().map(move |slice| {
-        let is_ragged: bool = matches!(slice.source, Source::NearRagged | Source::FarRagged);
+        let is_ragged: bool = matches!(slice.source, Source::NearRagged | Source::FarRagged | Source::Blocks);
         let steps_if = |has_them: bool| if has_them { slice.steps as usize } else { 0 };
         WithLists {
             slice,
@@ -66,13 +66,36 @@ impl WithLists<'_> {
             packed[..own.len()].copy_from_slice(own);
             return own.len();
         }
-        let firsts: [usize; LANES] = self.lanes.map(|lane| share.entries(offsets, row + usize::from(lane)).start);
+        let firsts: [usize; LANES] =
+            self.lanes.map(|lane| share.entries(offsets, row + usize::from(lane)).start);
         match source {
-            Source::Windows => interleave(values, firsts, self.windows.iter().map(|window| window.mask()), packed),
-            Source::Twins => {
-                interleave(values, firsts, repeat_n(ALL_LANES >> (LANES as u8 - rows), steps as usize), packed)
+            Source::Windows => {
+                interleave(values, firsts, self.windows.iter().map(|window| window.mask()), packed)
             }
-            Source::NearRagged | Source::FarRagged => interleave(values, firsts, self.masks.iter().copied(), packed),
+            Source::Twins => interleave(
+                values,
+                firsts,
+                repeat_n(ALL_LANES >> (LANES as u8 - rows), steps as usize),
+                packed,
+            ),
+            Source::NearRagged | Source::FarRagged => {
+                interleave(values, firsts, self.masks.iter().copied(), packed)
+            }
+            Source::Blocks => {
+                let mut count: usize = 0;
+                for (step, mask) in self.masks.iter().enumerate() {
+                    for (within, first) in
+                        (0..BLOCK * BLOCK).map(|index| (index / BLOCK, firsts[index % BLOCK]))
+                    {
+                        let own: &[T] = &values[first + step * LANES * BLOCK + within..];
+                        for lane in 0..mask.count_ones() as usize {
+                            packed[count] = own[lane * BLOCK];
+                            count += 1;
+                        }
+                    }
+                }
+                count
+            }
             Source::Band | Source::Near | Source::Far => {
                 interleave(values, firsts, repeat_n(ALL_LANES, steps as usize), packed)
             }

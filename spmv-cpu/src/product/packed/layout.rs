@@ -10,6 +10,8 @@ use spmv_core::product::Boundary;
 
 pub(super) const LANES: usize = 8;
 pub(super) const ALL_LANES: u8 = u8::MAX;
+/// The side of a block: the unknowns of a node in three dimensions.
+pub(super) const BLOCK: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Layout {
@@ -41,6 +43,13 @@ pub(super) struct Slice {
     pub(super) repeats: u8,
 }
 
+impl Slice {
+    /// At least as many as each repeat has.
+    pub(super) fn most_values(&self) -> usize {
+        self.steps as usize * LANES * if self.source == Source::Blocks { BLOCK * BLOCK } else { 1 }
+    }
+}
+
 /// How a slice finds its elements of x.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Source {
@@ -49,6 +58,9 @@ pub(super) enum Source {
     Windows,
     /// Its rows have the same columns, so a step takes one 16-bit column for all of them.
     Twins,
+    /// Its rows are one row of dense blocks. A lane takes a block in each step, by the 32-bit number of its first column,
+    /// and the steps are ragged. Their values go by column, then by row, and then by lane.
+    Blocks,
     /// By 16-bit columns, with every lane on.
     Near,
     NearRagged,

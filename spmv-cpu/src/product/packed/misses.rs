@@ -45,7 +45,8 @@ fn misses<T>(layout: &Layout, pattern: Pattern<'_>, share: Share) -> VecDeque<(u
             _ if repeats > 1 => continue,
             _ => std::array::from_fn(|lane| lane as u16),
         };
-        for &lane in &lanes[..if source == Source::Twins { 1 } else { rows.into() }] {
+        for &lane in &lanes[..if matches!(source, Source::Twins | Source::Blocks) { 1 } else { rows.into() }]
+        {
             for &column in &pattern.columns[share.entries(pattern.offsets, row as usize + usize::from(lane))]
             {
                 if cache.load(column / per_line) {

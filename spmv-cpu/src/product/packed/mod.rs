@@ -17,8 +17,9 @@ use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Problem, Refresh};
 use spmv_core::{DenseView, KernelInfo, Parameter, Result, Unsupported};
-use style::{FAR, RESIDENT, STAGED, STYLE, TABULAR, style_of};
+use style::{FAR, RESIDENT, STAGED, STYLE, TABULAR, UNIFORM, style_of};
 use table::Table;
+pub(super) use table::has_few_values;
 
 use super::cache::PREFETCH;
 use super::operands::{SharedY, is_column_major, outgrows_cache};
@@ -110,7 +111,7 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     };
     let parts: Vec<Part<T>> = division.parts().map(part).collect();
     let mut packed: Packed<T> = Packed { parts, values: Vec::new().into(), style };
-    let tries_tables: bool = table::may_pay(setup.matrix);
+    let tries_tables: bool = has_few_values(setup.matrix);
     // Before the layouts, because it fails with an error if memory is short.
     if !tries_tables {
         packed.make_room()?;
@@ -172,7 +173,7 @@ impl<T: Element> Part<T> {
         let stream_y: bool = could_stream && y.iter().all(|y| y.row(0).addr().is_multiple_of(PIECE));
         let layout: &Layout = &self.layout;
         let (values, starts): (&[T], Option<&[u32]>) = match self.table.is_used() {
-            true => (&self.table.values, Some(&self.table.starts)),
+            true => (self.table.values(), Some(&self.table.starts)),
             false => (&job.values[self.slots.clone()], None),
         };
         let carry: (usize, &mut [T]) = (self.share.end.row, self.carry.get_mut(first..).unwrap_or_default());
@@ -200,6 +201,9 @@ impl<T: Element> Part<T> {
                 return dispatch(isa, multiply!(false, FAR));
             }
             match (x_step, style) {
+                (1, FAR | STAGED) if starts.is_some_and(<[u32]>::is_empty) => {
+                    dispatch(isa, multiply!(false, UNIFORM))
+                }
                 (1, FAR | STAGED) if starts.is_some() => dispatch(isa, multiply!(false, TABULAR)),
                 (1, FAR) => dispatch(isa, multiply!(false, FAR)),
                 (1, STAGED) => dispatch(isa, multiply!(false, STAGED)),
@@ -233,7 +237,7 @@ impl<T: Element> Algorithm<T> for Packed<T> {
     fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {
         // First, so that a failure changes nothing. Its pages stay untouched for as long as the tables do the job.
         self.make_room()?;
-        match table::may_pay(setup.matrix) {
+        match has_few_values(setup.matrix) {
             true => setup
                 .executor
                 .for_each(&mut self.parts, |part| part.table.fill(&part.layout, part.share, setup.matrix)),
@@ -245,6 +249,8 @@ impl<T: Element> Algorithm<T> for Packed<T> {
 
     fn bytes(&self) -> usize {
         let own = |part: &Part<T>| part.layout.bytes() + part.table.bytes() + size_of_val(&part.carry[..]);
-        size_of_val(&self.parts[..]) + self.parts.iter().map(own).sum::<usize>() + size_of_val(&self.values[..])
+        size_of_val(&self.parts[..])
+            + self.parts.iter().map(own).sum::<usize>()
+            + size_of_val(&self.values[..])
     }
 }

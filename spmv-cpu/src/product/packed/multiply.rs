@@ -4,8 +4,8 @@ use std::mem;
 
 use spmv_core::Scalar;
 
-use super::layout::{ALL_LANES, LANES, Layout, Slice, Source, Target, Window};
-use super::style::{FAR, RESIDENT, STAGED};
+use super::layout::{ALL_LANES, BLOCK, LANES, Layout, Slice, Source, Target, Window};
+use super::style::{FAR, RESIDENT, STAGED, TABULAR, UNIFORM};
 use crate::product::operands::SharedY;
 use crate::simd::{Eight, Routine, Selecting, Vector, finish_streaming, prefetch, prefetch_far};
 
@@ -13,6 +13,8 @@ use crate::simd::{Eight, Routine, Selecting, Vector, finish_streaming, prefetch,
 const LEAD: usize = 12288;
 /// The same from the second-level cache.
 const NEAR_LEAD: usize = 1024;
+/// The same for x, where a stencil walks through it.
+const X_LEAD: usize = 4096;
 
 /// Runs under these conditions: `values` are those of `layout`, followed by eight more; each of the `K` x and y is a
 /// vector that fits its matrix; no other thread uses its rows of y; and x is contiguous unless it is `STRIDED`.
@@ -33,6 +35,7 @@ pub(super) struct Multiply<'a, T, const STRIDED: bool, const STYLE: usize, const
 }
 
 /// How far each list has been read.
+#[derive(Clone, Copy)]
 struct Cursor<T, const STYLE: usize> {
     values: *const T,
     near_columns: *const [u16; LANES],
@@ -80,10 +83,22 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Routine
                     self.x.iter().for_each(|x| prefetch_far(x.wrapping_add(column as usize)));
                 }
             }
+            // Without values to wait for, a stencil waits for the part of x that its last step meets first.
+            let front: usize = match matches!(STYLE, TABULAR | UNIFORM) && slice.repeats > 1 {
+                true => {
+                    (slice.origin + layout.windows[(slice.window + slice.steps - 1) as usize].column) as usize
+                }
+                false => 0,
+            };
             for shift in (0..usize::from(slice.repeats)).map(|repeat| repeat * LANES) {
-                if let Some(starts) = self.starts {
+                if STYLE != UNIFORM
+                    && let Some(starts) = self.starts
+                {
                     let start: u32 = starts.get(index).copied().unwrap_or(0);
                     cursor.values = self.values.as_ptr().wrapping_add(start as usize);
+                }
+                if matches!(STYLE, TABULAR | UNIFORM) && slice.repeats > 1 {
+                    prefetch_far(self.x[0].wrapping_add(front + shift).wrapping_byte_add(X_LEAD));
                 }
                 // SAFETY: the slices come in the order in which their lists were written.
                 unsafe {
@@ -113,8 +128,44 @@ impl<T, const STYLE: usize> Cursor<T, STYLE> {
         if STYLE == STAGED || STYLE == RESIDENT {
             prefetch(values.wrapping_byte_add(NEAR_LEAD));
         }
-        self.values = values.wrapping_add(count);
+        if STYLE != UNIFORM {
+            self.values = values.wrapping_add(count);
+        }
         values
+    }
+}
+
+impl<T: Scalar, const STYLE: usize> Cursor<T, STYLE> {
+    /// The sums of a slice of blocks, in the first lanes.
+    ///
+    /// # Safety
+    /// As for [`Routine::run`]. The cursor is at such a slice, and `x` at its origin.
+    #[inline(always)]
+    unsafe fn blocks<V: Selecting<Scalar = T>>(
+        &mut self,
+        steps: usize,
+        x: *const T,
+        x_step: usize,
+    ) -> Eight<V> {
+        // SAFETY: each step has a mask, columns that start whole blocks, and its values, followed by eight more.
+        unsafe {
+            let mut sums: [Eight<V>; BLOCK] = [Eight::zero(); BLOCK];
+            for _ in 0..steps {
+                prefetch(self.far_columns.wrapping_add(LEAD / 256));
+                let (columns, mask): (&[u32; LANES], u8) =
+                    (next(&mut self.far_columns), *next(&mut self.masks));
+                for within in 0..BLOCK {
+                    let factors: Eight<V> =
+                        Eight::from_fn(|lane| *x.add((columns[lane] as usize + within) * x_step));
+                    for sum in &mut sums {
+                        let values: *const T = self.take(mask.count_ones() as usize);
+                        *sum = sum.add_spread(values, STYLE == UNIFORM, factors, mask);
+                    }
+                }
+            }
+            let totals: [T; BLOCK] = [sums[0].total(), sums[1].total(), sums[2].total()];
+            Eight::from_fn(|lane| totals.get(lane).copied().unwrap_or(T::ZERO))
+        }
     }
 }
 
@@ -164,7 +215,7 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Multipl
                                 false => Eight::from_fn(|lane| at(x, columns[lane] as usize)),
                             };
                             match $is_ragged {
-                                true => sum.add_spread(values, factors, mask),
+                                true => sum.add_spread(values, STYLE == UNIFORM, factors, mask),
                                 false => sum.add_product(values, factors),
                             }
                         }
@@ -182,6 +233,9 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Multipl
                     xs,
                     steps,
                     |step| (values, window @ Window { column, picks }) = {
+                        if matches!(STYLE, TABULAR | UNIFORM) {
+                            prefetch(windows.wrapping_add(step).wrapping_byte_add(NEAR_LEAD));
+                        }
                         let window: Window = *windows.add(step);
                         (cursor.take(window.mask().count_ones() as usize), window)
                     },
@@ -190,7 +244,7 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Multipl
                             false => Eight::pick(x.add(column as usize), picks),
                             true => Eight::from_fn(|lane| at(x, (column + (picks >> (3 * lane) & 7)) as usize)),
                         };
-                        sum.add_spread(values, factors, window.mask())
+                        sum.add_spread(values, STYLE == UNIFORM, factors, window.mask())
                     }
                 ),
                 // The spare lanes multiply later values, and are dropped.
@@ -203,6 +257,14 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Multipl
                         |step| (values, column) = (cursor.take(slice.rows.into()), *columns.add(step)),
                         |sum, x| sum.add_product(values, Eight::splat(at(x, column.into())))
                     )
+                }
+                Source::Blocks => {
+                    let (start, mut sums): (Cursor<T, STYLE>, [Eight<V>; K]) = (*cursor, [Eight::zero(); K]);
+                    for column in 0..K {
+                        *cursor = start;
+                        sums[column] = cursor.blocks(steps, xs[column], x_step);
+                    }
+                    sums
                 }
                 Source::Near => gathered!(near_columns, ragged: false),
                 Source::Far => gathered!(far_columns, ragged: false),

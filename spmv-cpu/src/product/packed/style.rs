@@ -14,6 +14,8 @@ pub(super) const STAGED: usize = 1;
 pub(super) const RESIDENT: usize = 2;
 /// What the first two become for a part whose values are in a table: those are not prefetched.
 pub(super) const TABULAR: usize = 3;
+/// The same if they are all one number, which stays in a register.
+pub(super) const UNIFORM: usize = 4;
 
 pub(super) const STYLE: Parameter = Parameter::choice("style", &[FAR, STAGED, RESIDENT]);
 

@@ -13,6 +13,9 @@ pub(super) const TILE_ROWS: usize = 32;
 /// The bytes of X that a core's own cache keeps while a matrix streams through it.
 pub(super) const CORE_CACHE: usize = 512 << 10;
 
+/// An X with more bytes than this is well past the largest of the cores' own caches.
+pub(super) const NEAR_BYTES: usize = 3 << 20;
+
 /// Whether a Y of this size will have left the shared cache before anyone reads it.
 pub(super) fn outgrows_cache<T>(rows: usize, k: usize) -> bool {
     rows.saturating_mul(k).saturating_mul(size_of::<T>()) > 16 << 20

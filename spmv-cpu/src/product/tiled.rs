@@ -20,6 +20,7 @@ const BAND_BYTES: usize = 256 << 10;
 const DEFAULT_WIDTH: usize = 512;
 /// Each tile costs memory and time even if empty, so there may be as many as entries, or else this many.
 const FEW_TILES: usize = 1 << 23;
+const MOST_PARTS: usize = 256;
 /// How many entries ahead the matrix is asked for.
 const LEAD: usize = 384;
 /// The entries between two rounds of prefetching.
@@ -29,6 +30,12 @@ pub(super) fn tiled() -> Kernel {
     let info =
         KernelInfo::new("cpu-tiled", "tiles whose parts of x and y stay in the cache, with 16-bit indices");
     Kernel::new(info.with_parameter(HEIGHT).with_parameter(WIDTH), prepare, prepare)
+}
+
+/// Whether the default tiles are few enough, however many threads there are.
+pub(super) fn always_applies<T: Scalar>(matrix: CsrView<'_, T>) -> bool {
+    let bands: usize = matrix.rows() / (BAND_BYTES / size_of::<T>()) + MOST_PARTS;
+    bands.saturating_mul(matrix.cols().div_ceil(DEFAULT_WIDTH)) <= matrix.nnz().max(FEW_TILES)
 }
 
 struct Tiled<T> {
@@ -70,7 +77,8 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         let entries: Range<usize> = matrix.row_start(rows.start)..matrix.row_start(rows.end);
         Band { rows, entries, shift, strips: 0..0, ends: Vec::new() }
     };
-    let boundaries: Vec<Boundary> = Partition::MergePath.boundaries(matrix, part_count(setup, 1));
+    let boundaries: Vec<Boundary> =
+        Partition::MergePath.boundaries(matrix, part_count(setup, 1).min(MOST_PARTS));
     let bands = boundaries.windows(2).flat_map(|pair| {
         let (first, rows): (usize, usize) = (pair[0].row, pair[1].row - pair[0].row);
         let count: usize = rows.div_ceil(height);

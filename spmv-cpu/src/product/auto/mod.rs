@@ -1,30 +1,48 @@
-//! Proposes the kernels that a matrix's structure makes worth trying.
+//! Chooses a kernel from the matrix and the problem.
+//!
+//! Nothing here may depend on the threads, the processor or a timing, because kernels differ in their bits. Only
+//! settings with the same bits are left to a trial.
 
-mod scatter;
+mod likeness;
+mod misses;
 
-use scatter::miss_rate;
+use likeness::likeness;
+use misses::miss_rate;
 use spmv_core::format::RowOffsets;
-use spmv_core::{Candidates, DenseShape, KernelInfo, Layout, Result, Scalar, Unsupported};
+use spmv_core::{Candidates, CsrView, KernelInfo, Layout, Result, Scalar, Unsupported};
 
 use super::csr::prefetches_x;
-use super::operands::{is_column_major, outgrows_cache};
-use super::{Kernel, Problem, Setup, kernel};
+use super::operands::{NEAR_BYTES, is_column_major, outgrows_cache};
+use super::{Kernel, Problem, Setup, kernel, packed, scatter, tiled};
 use crate::Executor;
+use crate::simd::CACHE_LINE;
 
-/// The most that a format may take, as a multiple of the CSR's bytes.
-const MOST_SIZE: f64 = 1.3;
-/// A conversion costs about 25 products, and saves about a quarter of each.
-const LEAST_CALLS_TO_TRY: usize = 100;
+/// The calls that pay for a format which about halves their time,
+const CALLS_FOR_LARGE_GAIN: usize = 32;
+/// for one that saves about a third,
+const CALLS_FOR_FAIR_GAIN: usize = 100;
+/// and for one that saves about a tenth, or for a trial.
+const CALLS_FOR_SMALL_GAIN: usize = 400;
+/// The calls that pay for a transposed copy where scattering keeps all threads busy, and where it does not.
+const CALLS_FOR_COPY: [usize; 2] = [48, 16];
 /// Below this mean length, what a row costs besides its entries counts: branches, and transposing the operands.
 const SHORT_ROW: usize = 32;
-/// Below this one, rows have too few columns to share.
+/// Below this one, that is most of the cost.
 const VERY_SHORT_ROW: usize = 12;
-/// A wider row of X takes longer to come from the cache than a branch to resolve; from memory, a quarter of it does.
+/// A wider row of X takes longer to come from the cache than a branch to resolve.
 const NARROW_ROW_BYTES: usize = 128;
 /// A row of X with more bytes is a stream that the processor may follow unaided.
 const WIDE_ROW_BYTES: usize = 512;
-/// From this many cache misses on x for each entry on, tiles beat slices.
+/// From this one on, rows that are alike share enough to pay for their grouping.
+const GROUPED_ROW: usize = 20;
+/// With fewer rows and entries, the caches hold a CSR and the processor learns its branches, so a format gains little.
+const SMALL: usize = 1 << 20;
+/// From this many cache misses on X for each entry on, it pays to take the entries in another order.
 const SCATTERED: f64 = 0.25;
+/// From this likeness on, neighbouring rows gain by being multiplied together.
+const ALIKE: f64 = 0.5;
+/// From this one on, straight and shifted together, the rows mostly repeat one pattern.
+const STENCIL: f64 = 0.9;
 
 pub(super) fn auto() -> Kernel {
     Kernel::chooser(KernelInfo::new("cpu-auto", "picks one of our kernels for the matrix"), propose, propose)
@@ -32,53 +50,97 @@ pub(super) fn auto() -> Kernel {
 
 fn propose<T: Scalar>(setup: Setup<'_, T>) -> Result<Candidates<Executor, T, Problem>> {
     let Setup { matrix, problem, .. } = setup;
-    let converts: bool = problem.expected_calls() >= LEAST_CALLS_TO_TRY;
-    let is_hollow: bool = converts && problem.k() == 1 && RowOffsets(matrix.offsets()).is_hollow();
-    let plain: &str = match problem.is_transposed() {
-        true if converts && setup.executor.threads() > 1 => return Err(Unsupported::Transpose.into()),
-        true => "cpu-scatter",
-        false if is_hollow => "cpu-dcsr",
-        false => "cpu-merge-path",
+    let (ids, fallback): (&[&str], &str) = match (problem.is_transposed(), problem.k()) {
+        (true, _) if copy_pays(setup) => return Err(Unsupported::Transpose.into()),
+        (true, _) => (&[], "cpu-scatter"),
+        (false, 1) => (for_spmv(matrix, problem.expected_calls()), "cpu-merge-path"),
+        (false, _) => (for_spmm(matrix, problem), "cpu-merge-path"),
     };
-    let formats: Vec<&str> = if converts && !problem.is_transposed() { formats(setup) } else { Vec::new() };
-    let (x, _): (DenseShape, DenseShape) = problem.operand_shapes(matrix.rows(), matrix.cols())?;
-    // Every kernel needs its copy of a column-major X.
-    let x_bytes: usize =
-        if x.layout() == Layout::ColumnMajor { x.span().saturating_mul(size_of::<T>()) } else { 0 };
-    let csr_bytes: usize =
-        size_of_val(matrix.offsets()) + size_of_val(matrix.columns()) + size_of_val(matrix.values());
     Ok(Candidates {
-        kernels: formats.into_iter().rev().chain([plain]).map(kernel).collect::<Result<_>>()?,
-        fallback: kernel(plain)?,
-        most_bytes: x_bytes.saturating_add((MOST_SIZE * csr_bytes as f64) as usize),
-        beta: if is_hollow { T::ONE } else { T::ZERO },
+        kernels: ids.iter().copied().map(kernel).collect::<Result<_>>()?,
+        fallback: kernel(fallback)?,
+        // A format's exact size depends on the threads.
+        most_bytes: usize::MAX,
+        beta: T::ZERO,
     })
 }
 
-/// What may beat the plain kernel, the likeliest last.
-fn formats<T: Scalar>(Setup { matrix, problem, .. }: Setup<'_, T>) -> Vec<&'static str> {
-    let k: usize = problem.k();
-    if k == 1 {
-        return vec![if miss_rate(matrix) >= SCATTERED { "cpu-tiled" } else { "cpu-packed" }];
+/// The expected calls, in those of an SpMV. A wider product takes longer, while a format costs the same.
+fn weighted_calls(problem: &Problem) -> usize {
+    problem.expected_calls().saturating_mul(problem.k().div_ceil(4).min(4))
+}
+
+fn copy_pays<T: Scalar>(setup: Setup<'_, T>) -> bool {
+    let calls: usize = weighted_calls(setup.problem);
+    calls >= CALLS_FOR_COPY[0] || calls >= CALLS_FOR_COPY[1] && !scatter::scales(setup)
+}
+
+fn has_rows_under<T: Scalar>(matrix: CsrView<'_, T>, length: usize) -> bool {
+    matrix.nnz() < length.saturating_mul(matrix.rows())
+}
+
+fn is_scattered<T: Scalar>(matrix: CsrView<'_, T>, k: usize) -> bool {
+    let row_bytes: usize = k.saturating_mul(size_of::<T>());
+    matrix.cols().saturating_mul(row_bytes) > NEAR_BYTES && miss_rate(matrix, row_bytes) >= SCATTERED
+}
+
+/// What beats the merge path, if anything.
+fn for_spmv<T: Scalar>(matrix: CsrView<'_, T>, calls: usize) -> &'static [&'static str] {
+    if calls < CALLS_FOR_LARGE_GAIN {
+        return &[];
+    }
+    if matrix.nnz() < matrix.rows() && RowOffsets(matrix.offsets()).is_hollow() {
+        return &["cpu-dcsr"];
+    }
+    if is_scattered(matrix, 1) && tiled::always_applies(matrix) {
+        return &["cpu-tiled"];
+    }
+    let is_regular = || [0, 1].into_iter().any(|shift| likeness(matrix, shift) >= ALIKE);
+    let gains_much =
+        || has_rows_under(matrix, VERY_SHORT_ROW) || packed::has_few_values(matrix) || is_regular();
+    let is_large: bool = matrix.rows() + matrix.nnz() >= SMALL;
+    match calls >= CALLS_FOR_SMALL_GAIN || calls >= CALLS_FOR_FAIR_GAIN && is_large && gains_much() {
+        true => &["cpu-packed"],
+        false => &[],
+    }
+}
+
+/// The same for several columns.
+fn for_spmm<T: Scalar>(matrix: CsrView<'_, T>, problem: &Problem) -> &'static [&'static str] {
+    let (k, calls): (usize, usize) = (problem.k(), weighted_calls(problem));
+    let row_bytes: usize = k.saturating_mul(size_of::<T>());
+    let x_bytes: usize = matrix.cols().saturating_mul(row_bytes);
+    let fits_cache: bool = !outgrows_cache::<T>(matrix.rows().max(matrix.cols()), k);
+    if calls >= CALLS_FOR_FAIR_GAIN {
+        let has_short_rows: bool = has_rows_under(matrix, SHORT_ROW);
+        if is_column_major(problem) && has_short_rows && !is_scattered(matrix, 1) {
+            return &["cpu-packed"];
+        }
+        if !has_rows_under(matrix, GROUPED_ROW) && likeness(matrix, 0) >= ALIKE {
+            return if fits_cache { &["cpu-grouped:prefetch=0"] } else { &["cpu-grouped"] };
+        }
+        let is_scattered: bool = is_scattered(matrix, k);
+        let can_cluster: bool = matrix.rows() == matrix.cols() && problem.y_layout() == Layout::RowMajor;
+        let may_cluster: bool =
+            can_cluster && has_short_rows && row_bytes >= CACHE_LINE && x_bytes > 2 * NEAR_BYTES;
+        if calls >= CALLS_FOR_SMALL_GAIN && may_cluster && is_scattered {
+            return &["cpu-interleaved:cluster=1"];
+        }
+        // The grouped format stores no indices for a stencil, which counts once they come from memory.
+        let is_stencil: bool = !fits_cache && likeness(matrix, 0) + likeness(matrix, 1) >= STENCIL;
+        if has_short_rows && !is_stencil && matrix.nnz() >= matrix.rows() && row_bytes <= NARROW_ROW_BYTES {
+            return &["cpu-interleaved"];
+        }
+        if x_bytes > NEAR_BYTES && !is_scattered {
+            return &["cpu-grouped"];
+        }
     }
     // Whether prefetching from the shared cache pays depends on the processor, and so it does for wide rows.
-    let fits_cache: bool = !outgrows_cache::<T>(matrix.rows().max(matrix.cols()), k);
-    let may_not_pay: bool = fits_cache || k > WIDE_ROW_BYTES / size_of::<T>();
-    let tries_both_leads: bool = may_not_pay && prefetches_x(matrix, k);
-    let row_bytes: usize = k.saturating_mul(size_of::<T>());
-    let interleaves: bool = matrix.nnz() < SHORT_ROW * matrix.rows()
-        && row_bytes <= if fits_cache { NARROW_ROW_BYTES } else { NARROW_ROW_BYTES / 4 };
-    let groups: bool = !(interleaves && fits_cache && matrix.nnz() < VERY_SHORT_ROW * matrix.rows());
-    let packs: bool = is_column_major(problem)
-        && matrix.nnz() < SHORT_ROW * matrix.rows().max(matrix.cols())
-        && miss_rate(matrix) < SCATTERED;
-    let conditional: [(&str, bool); 4] = [
-        ("cpu-merge-path:lead=0", tries_both_leads),
-        (if fits_cache && !tries_both_leads { "cpu-grouped:prefetch=0" } else { "cpu-grouped" }, groups),
-        ("cpu-interleaved", interleaves),
-        ("cpu-packed", packs),
-    ];
-    conditional.iter().filter(|(_, suits)| *suits).map(|(id, _)| *id).collect()
+    if calls >= CALLS_FOR_SMALL_GAIN && (fits_cache || row_bytes > WIDE_ROW_BYTES) && prefetches_x(matrix, k)
+    {
+        return &["cpu-merge-path:lead=0", "cpu-merge-path"];
+    }
+    if x_bytes <= NEAR_BYTES { &["cpu-merge-path:lead=0"] } else { &[] }
 }
 
 #[cfg(test)]

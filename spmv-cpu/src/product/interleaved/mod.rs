@@ -14,7 +14,7 @@ use spmv_core::{Dense, KernelInfo, Layout, Parameter, Result, Unsupported};
 
 use super::cache::PREFETCH;
 use super::csr::prefetches_x;
-use super::operands::{RowMajorX, SharedY, outgrows_cache, row_major_zeros};
+use super::operands::{NEAR_BYTES, RowMajorX, SharedY, outgrows_cache, row_major_zeros};
 use super::output::Output;
 use super::parts::{PARTS, part_count};
 use super::{Algorithm, Call, Kernel, Setup};
@@ -27,7 +27,11 @@ const CLUSTER: Parameter = Parameter::range("cluster", 0, 1);
 
 pub(super) fn interleaved() -> Kernel {
     let info: KernelInfo = KernelInfo::new("cpu-interleaved", "four rows of like length at a time");
-    Kernel::new([WINDOW, CLUSTER, PREFETCH, PARTS].into_iter().fold(info, KernelInfo::with_parameter), prepare, prepare)
+    Kernel::new(
+        [WINDOW, CLUSTER, PREFETCH, PARTS].into_iter().fold(info, KernelInfo::with_parameter),
+        prepare,
+        prepare,
+    )
 }
 
 struct Interleaved<T> {
@@ -60,8 +64,10 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         (info.setting(&WINDOW).unwrap_or(128), RowOffsets(matrix.offsets()));
     let needs_tile: bool = problem.y_layout() == Layout::ColumnMajor;
     let clusters: bool = info.setting(&CLUSTER) == Some(1) && matrix.rows() == matrix.cols() && !needs_tile;
-    let order: Option<Buffer<u32>> = clusters.then(|| order::clustered(matrix.into(), executor)).transpose()?;
-    let reordered: Option<Buffer<u32>> = order.as_ref().map(|order| offsets_in(order, offsets)).transpose()?;
+    let order: Option<Buffer<u32>> =
+        clusters.then(|| order::clustered(matrix.into(), executor)).transpose()?;
+    let reordered: Option<Buffer<u32>> =
+        order.as_ref().map(|order| offsets_in(order, offsets)).transpose()?;
     let visited: RowOffsets<'_> = reordered.as_deref().map_or(offsets, RowOffsets);
     let count: usize = part_count(setup, 16);
     let first_place = |part: usize| {
@@ -82,15 +88,15 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
             places,
         })
     };
+    let is_x_far: bool = matrix.cols().saturating_mul(problem.k()) > NEAR_BYTES / size_of::<T>();
     let mut plan: Interleaved<T> = Interleaved {
         columns: Buffer::zeroed(matrix.nnz() + LEAD)?,
         values: Buffer::zeroed(matrix.nnz())?,
         parts: (0..count).map(part).collect::<Result<_>>()?,
         window,
-        prefetches: info.setting(&PREFETCH).map_or_else(
-            || clusters || outgrows_cache::<T>(matrix.cols(), problem.k()) && prefetches_x(matrix, problem.k()),
-            |on| on == 1,
-        ),
+        prefetches: info
+            .setting(&PREFETCH)
+            .map_or_else(|| is_x_far && (clusters || prefetches_x(matrix, problem.k())), |on| on == 1),
         x: RowMajorX::new(setup)?,
     };
     let encode = |part: &mut Part<T>, slots: &mut [u32]| {
@@ -136,7 +142,9 @@ impl<T: Element> Algorithm<T> for Interleaved<T> {
                     values: &self.values[start as usize..],
                     x: x.as_slice().as_ptr(),
                     x_step: x.shape().row_step(),
-                    output: sums.as_mut().map_or_else(direct, |sums| Output::scratch(sums, k).starting_at(window.start)),
+                    output: sums
+                        .as_mut()
+                        .map_or_else(direct, |sums| Output::scratch(sums, k).starting_at(window.start)),
                     prefetches: self.prefetches,
                 };
                 // SAFETY: the plan checked X and Y against this matrix, and the parts divide Y's rows among them.
@@ -164,7 +172,9 @@ impl<T: Element> Algorithm<T> for Interleaved<T> {
 
     fn bytes(&self) -> usize {
         let own = |part: &Part<T>| {
-            size_of_val(&part.groups[..]) + size_of_val(&part.starts[..]) + part.tile.as_ref().map_or(0, |tile| size_of_val(tile.as_slice()))
+            size_of_val(&part.groups[..])
+                + size_of_val(&part.starts[..])
+                + part.tile.as_ref().map_or(0, |tile| size_of_val(tile.as_slice()))
         };
         size_of_val(&self.parts[..])
             + self.parts.iter().map(own).sum::<usize>()

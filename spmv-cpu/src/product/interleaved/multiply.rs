@@ -45,7 +45,9 @@ impl<T: Scalar> PanelRoutine<T> for &Multiply<'_, T> {
         unsafe {
             let zero: Panel<V, REGISTERS, PARTIAL> = Panel::splat(T::ZERO, width);
             for (index, &Group { rows, lengths }) in self.groups.iter().enumerate() {
-                if at.prefetches && let Some(later) = self.groups.get(index + 2) {
+                if at.prefetches
+                    && let Some(later) = self.groups.get(index + 2)
+                {
                     later.rows.iter().for_each(|&row| output.prefetch(row as usize, &zero));
                 }
                 let mut sums: [Panel<V, REGISTERS, PARTIAL>; HEIGHT] = [zero; HEIGHT];

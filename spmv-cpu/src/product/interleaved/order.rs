@@ -68,7 +68,8 @@ mod tests {
         let mut places = vec![usize::MAX; 10_000];
         order.iter().enumerate().for_each(|(place, &row)| places[row as usize] = place);
         assert!(!places.contains(&usize::MAX));
-        let near = ring.view().entries().filter(|&(row, column, _)| places[row].abs_diff(places[column]) < 32);
+        let near =
+            ring.view().entries().filter(|&(row, column, _)| places[row].abs_diff(places[column]) < 32);
         assert!(near.count() > 17_000);
     }
 }

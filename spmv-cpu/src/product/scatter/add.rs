@@ -8,8 +8,10 @@ use crate::simd::{Panel, PanelRoutine, Vector, prefetch_far};
 
 /// How many entries ahead the matrix is asked for.
 const LEAD: usize = 384;
-/// The entries between two such requests.
+/// The entries between two such requests,
 const BURST: usize = 8;
+/// while over this many are left. A short row takes just one loop, and so has one end to mispredict.
+const LONG: usize = 24;
 
 /// It relies on this: `sums` is where row 0 of Y would be, and is valid at every row of `band` that `rows` reach; and
 /// `x` has contiguous rows, one for each row of the matrix.
@@ -72,7 +74,7 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                 loop {
                     prefetch_far(values.as_ptr().wrapping_add(LEAD));
                     prefetch_far(columns.as_ptr().wrapping_add(LEAD));
-                    if columns.get(BURST - 1).is_none_or(|&column| column >= end) {
+                    if columns.get(LONG).is_none_or(|&column| column >= end) {
                         break;
                     }
                     for entry in 0..BURST {

@@ -19,7 +19,8 @@ pub(super) fn is_symmetric<T: Scalar>(matrix: CsrView<'_, T>, executor: &Executo
             row == column as usize || columns.binary_search(&(row as u32)).is_ok_and(|at| values[at] == value)
         })
     };
-    matrix.rows() == matrix.cols() && sum_over(matrix.rows(), executor, |mut rows| (!rows.all(is_mirrored)).into()) == 0
+    matrix.rows() == matrix.cols()
+        && sum_over(matrix.rows(), executor, |mut rows| (!rows.all(is_mirrored)).into()) == 0
 }
 
 /// The wrapping sum of `term` over chunks of the rows.

@@ -82,17 +82,19 @@ fn prepare<T: Element, const SYMMETRIC: bool>(setup: Setup<'_, T>) -> Result<Box
     }
     let (k, cols, threads): (usize, usize, usize) = (problem.k(), matrix.cols(), part_count(setup, 1));
     let blocks: Vec<Block> = reach::blocks(matrix, SYMMETRIC, executor);
-    let mean_reach: usize = blocks.iter().map(|block| block.reach.len()).sum::<usize>() / blocks.len();
-    let narrowness: usize = cols / (BANDED * mean_reach).max(1);
+    let narrowness: usize = narrowness(&blocks, cols);
     let run_count: usize =
         info.setting(&RUNS).unwrap_or_else(|| if narrowness > 0 { 1 } else { most_runs(matrix, &blocks, k) });
     let is_direct: bool = run_count == 1 && problem.y_layout() == Layout::RowMajor;
-    let band_count: usize = part_count(setup, (narrowness / threads).clamp(1, MOST_BANDS)).div_ceil(run_count);
+    let band_count: usize =
+        part_count(setup, (narrowness / threads).clamp(1, MOST_BANDS)).div_ceil(run_count);
 
     let (mut bands, mut windows, mut len): (Vec<Band>, Vec<Window>, usize) = (Vec::new(), Vec::new(), 0);
     for run in runs(matrix, &blocks, run_count) {
         let y_rows: Range<usize> = if is_direct { 0..cols } else { reach_of(&blocks[run.clone()]) };
-        let place = |row: usize| if is_direct { 0 } else { len.saturating_add((row - y_rows.start).saturating_mul(k)) };
+        let place = |row: usize| {
+            if is_direct { 0 } else { len.saturating_add((row - y_rows.start).saturating_mul(k)) }
+        };
         let edges: Vec<usize> = edges(matrix, &blocks[run.clone()], y_rows.clone(), band_count);
         bands.extend(edges.windows(2).map(|pair| Band {
             blocks: run.clone(),
@@ -106,19 +108,42 @@ fn prepare<T: Element, const SYMMETRIC: bool>(setup: Setup<'_, T>) -> Result<Box
     let mut sums: Buffer<T> = Buffer::zeroed(len.min(isize::MAX as usize))?;
     if !is_direct {
         // SAFETY: the bands divide the windows among them. So each thread's pages are near it.
-        unsafe { executor.for_each_piece(&mut bands, &mut sums, |band| band.sums.clone(), |_, own| own.fill(T::ZERO)) };
+        unsafe {
+            executor.for_each_piece(
+                &mut bands,
+                &mut sums,
+                |band| band.sums.clone(),
+                |_, own| own.fill(T::ZERO),
+            )
+        };
     }
     let share = |part: usize| {
-        Ok((cols * part / threads..cols * (part + 1) / threads, row_major_zeros(cols.min(TILE.div_ceil(k)), k)?))
+        Ok((
+            cols * part / threads..cols * (part + 1) / threads,
+            row_major_zeros(cols.min(TILE.div_ceil(k)), k)?,
+        ))
     };
     let shares = (0..if is_direct { 0 } else { threads }).map(share).collect::<Result<_>>()?;
     Ok(Box::new(Scatter::<T, SYMMETRIC> { blocks, bands, windows, sums, shares, x: RowMajorX::new(setup)? }))
 }
 
+/// Whether many threads can share the transposed product with little repeated work.
+pub(super) fn scales<T: Scalar>(Setup { matrix, problem, executor, .. }: Setup<'_, T>) -> bool {
+    let blocks: Vec<Block> = reach::blocks(matrix, false, executor);
+    narrowness(&blocks, matrix.cols()) > 0 || most_runs(matrix, &blocks, problem.k()) >= RUN_COUNTS[1]
+}
+
+/// How many times narrower a block's reach is than that of a matrix which only just counts as banded.
+fn narrowness(blocks: &[Block], cols: usize) -> usize {
+    let mean_reach: usize = blocks.iter().map(|block| block.reach.len()).sum::<usize>() / blocks.len();
+    cols / BANDED / mean_reach.max(1)
+}
+
 /// As many runs as have small enough windows.
 fn most_runs<T: Scalar>(matrix: CsrView<'_, T>, blocks: &[Block], k: usize) -> usize {
     let fits = |&count: &usize| {
-        let rows: usize = runs(matrix, blocks, count).into_iter().map(|run| reach_of(&blocks[run]).len()).sum();
+        let rows: usize =
+            runs(matrix, blocks, count).into_iter().map(|run| reach_of(&blocks[run]).len()).sum();
         let is_small: bool = rows.saturating_mul(k) <= matrix.nnz() / ENTRIES_PER_ELEMENT;
         count * count <= blocks.len() && (is_small || count * k == 2 && rows <= matrix.nnz())
     };
@@ -128,14 +153,20 @@ fn most_runs<T: Scalar>(matrix: CsrView<'_, T>, blocks: &[Block], k: usize) -> u
 /// The boundaries of up to `count` bands of `y_rows`, into which `run` adds about equally often.
 fn edges<T: Scalar>(matrix: CsrView<'_, T>, run: &[Block], y_rows: Range<usize>, count: usize) -> Vec<usize> {
     let entries: Range<usize> = match (run.first(), run.last()) {
-        (Some(first), Some(last)) if count > 1 => matrix.row_start(first.rows.start)..matrix.row_start(last.rows.end),
+        (Some(first), Some(last)) if count > 1 => {
+            matrix.row_start(first.rows.start)..matrix.row_start(last.rows.end)
+        }
         _ => 0..0,
     };
     let columns: &[u32] = &matrix.columns()[entries];
     let mut sample: Vec<u32> =
         (0..count * SAMPLES).filter_map(|index| columns.get(spread(index, columns.len())).copied()).collect();
     sample.sort_unstable();
-    let inner = sample.iter().step_by(SAMPLES).skip(1).map(|&column| (column as usize).clamp(y_rows.start, y_rows.end));
+    let inner = sample
+        .iter()
+        .step_by(SAMPLES)
+        .skip(1)
+        .map(|&column| (column as usize).clamp(y_rows.start, y_rows.end));
     let mut edges: Vec<usize> = [y_rows.start].into_iter().chain(inner).chain([y_rows.end]).collect();
     edges.dedup();
     edges

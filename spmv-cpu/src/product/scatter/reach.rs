@@ -22,7 +22,11 @@ pub(super) struct Block {
 }
 
 /// Blocks with equally many rows. If `is_symmetric`, only the lower triangle counts, and each row reaches itself.
-pub(super) fn blocks<T: Scalar>(matrix: CsrView<'_, T>, is_symmetric: bool, executor: &Executor) -> Vec<Block> {
+pub(super) fn blocks<T: Scalar>(
+    matrix: CsrView<'_, T>,
+    is_symmetric: bool,
+    executor: &Executor,
+) -> Vec<Block> {
     let (rows, columns): (usize, &[u32]) = (matrix.rows(), matrix.columns());
     let count: usize = ((rows + matrix.nnz()) / GRAIN).min(rows).clamp(1, MOST_BLOCKS);
     let mut blocks: Vec<Block> = vec![Block::default(); count];

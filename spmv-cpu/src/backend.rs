@@ -29,7 +29,7 @@ unsafe impl Memory for Executor {
     }
 
     fn filled<E: Element>(&self, len: usize, byte: u8) -> Result<Buffer<E>> {
-        let mut buffer: Buffer<E> = Buffer::zeroed(len)?;
+        let mut buffer: Buffer<E> = Buffer::zeroed_on(self, len)?;
         if byte != 0 {
             self.for_each_chunk(&mut buffer, CHUNK, |_, chunk| bytemuck::cast_slice_mut(chunk).fill(byte));
         }
@@ -116,7 +116,8 @@ unsafe impl Memory for Executor {
     }
 }
 
-impl Workers for Executor {
+// SAFETY: `for_each` returns when all items are done.
+unsafe impl Workers for Executor {
     fn count(&self) -> usize {
         self.threads()
     }

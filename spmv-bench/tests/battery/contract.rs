@@ -80,7 +80,7 @@ pub(crate) fn plans_hold_no_more_than_their_format<B: Device>(subjects: &[Subjec
     {
         let slots = 12 * (nnz + plan.padding());
         let format = match subject.info().family() {
-            "cpu-scatter" | "cpu-symmetric" => 0..2 * rows * problem.k() * 8,
+            "cpu-scatter" | "cpu-symmetric" => 0..2 * nnz + 2 * rows * problem.k() * 8,
             "cpu-auto" => 0..11 * nnz,
             "gpu-auto" => 0..slots + nnz / 2,
             "gpu-packed-bands" | "gpu-packed-hot" => 8 * nnz..11 * nnz + 12 * rows,

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Zeroable;
 use bytemuck::allocation::try_zeroed_vec;
 
+use super::workers::{Workers, zeros};
 use crate::Result;
 use crate::memory::{ask_for_huge_pages, out_of_memory};
 
@@ -22,10 +23,22 @@ impl<T: Zeroable> Buffer<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
         let mut storage: Vec<T> = try_zeroed_vec(len + CACHE_LINE / size_of::<T>())
             .map_err(|()| out_of_memory::<T>(len as u128))?;
+        ask_for_huge_pages(&mut storage);
+        Ok(Self::aligned(storage, len))
+    }
+
+    /// The same, with each worker's equal share cleared by it, and so placed near it.
+    pub fn zeroed_on(workers: &impl Workers, len: usize) -> Result<Self>
+    where
+        T: Send,
+    {
+        Ok(Self::aligned(zeros(workers, len + CACHE_LINE / size_of::<T>())?, len))
+    }
+
+    fn aligned(mut storage: Vec<T>, len: usize) -> Self {
         let start: usize = storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
         storage.truncate(start + len);
-        ask_for_huge_pages(&mut storage);
-        Ok(Self { storage, start })
+        Self { storage, start }
     }
 }
 

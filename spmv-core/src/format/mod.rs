@@ -11,6 +11,7 @@ mod offsets;
 mod rearranged;
 mod sliced;
 mod transpose;
+mod workers;
 
 pub use blocks::{block_size, check_block_fill};
 pub use buffer::{Buffer, CACHE_LINE};
@@ -19,7 +20,7 @@ pub use edge_keys::{EdgeKeys, count_edges, with_headroom};
 pub use offsets::{Pattern, RowOffsets};
 pub use rearranged::Rearranged;
 pub use sliced::{Slice, Sliced};
-pub use transpose::Workers;
+pub use workers::Workers;
 
 use crate::Unsupported;
 pub use crate::memory::{ask_for_huge_pages, tabulate, with_capacity};

@@ -6,45 +6,16 @@ use std::ops::Range;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use bytemuck::Pod;
-use bytemuck::allocation::try_zeroed_vec;
-use rayon::prelude::*;
-
+use super::workers::{Rayon, Workers, zeros};
 use super::{Pattern, Rearranged};
 use crate::Result;
-use crate::memory::{ask_for_huge_pages, out_of_memory, reserve};
+use crate::memory::reserve;
 
 /// The entries that repay a part of their own, and about as many as a bucket should have.
 const GRAIN: usize = 1 << 14;
 /// The first round writes to all buckets at once, so their ends must stay in the cache.
 const MOST_BUCKETS: usize = 512;
 const PARTS_PER_WORKER: usize = 2;
-/// The least size of a page, in bytes.
-const PAGE: usize = 4096;
-
-/// Threads that share a list of jobs.
-pub trait Workers {
-    /// How many there are.
-    fn count(&self) -> usize;
-
-    /// Calls `work` on each of `items`.
-    fn each<I: Send>(&self, items: &mut [I], work: impl Fn(&mut I) + Sync);
-}
-
-struct Rayon;
-
-impl Workers for Rayon {
-    fn count(&self) -> usize {
-        rayon::current_num_threads()
-    }
-
-    fn each<I: Send>(&self, items: &mut [I], work: impl Fn(&mut I) + Sync) {
-        match items {
-            [only] => work(only),
-            _ => items.par_iter_mut().for_each(&work),
-        }
-    }
-}
 
 impl Rearranged {
     /// The transpose, made on rayon's current pool.
@@ -59,11 +30,11 @@ impl Rearranged {
         let width: usize = cols.div_ceil((nnz / GRAIN).clamp(1, MOST_BUCKETS));
         let shift: u32 = width.next_power_of_two().ilog2().min(u16::BITS);
         let mut result: Self = Self {
-            offsets: zeros(workers, parts, cols + 1)?,
-            columns: zeros(workers, parts, nnz)?,
-            sources: zeros(workers, parts, nnz)?,
+            offsets: zeros(workers, cols + 1)?,
+            columns: zeros(workers, nnz)?,
+            sources: zeros(workers, nnz)?,
         };
-        let mut keys: Vec<u16> = zeros(workers, parts, nnz)?;
+        let mut keys: Vec<u16> = zeros(workers, nnz)?;
         let starts: Vec<usize> = result.fill_buckets(workers, parts, pattern, shift, &mut keys);
 
         let Self { offsets, columns, sources } = &mut result;
@@ -106,7 +77,9 @@ impl Rearranged {
             (0..parts).map(|part| (nnz * part / parts..nnz * (part + 1) / parts, Vec::new())).collect();
         workers.each(&mut parts, |(entries, counts)| {
             *counts = vec![0; buckets];
-            pattern.columns[entries.clone()].iter().for_each(|column| counts[(column >> shift) as usize] += 1);
+            pattern.columns[entries.clone()]
+                .iter()
+                .for_each(|column| counts[(column >> shift) as usize] += 1);
         });
         let (mut starts, mut place): (Vec<usize>, u32) = (vec![0], 0);
         for bucket in 0..buckets {
@@ -137,17 +110,6 @@ impl Rearranged {
         });
         starts
     }
-}
-
-/// Each share's pages are first touched by the worker that is likely to read them.
-fn zeros<E: Pod + Send>(workers: &impl Workers, parts: usize, len: usize) -> Result<Vec<E>> {
-    let mut zeros: Vec<E> = try_zeroed_vec(len).map_err(|()| out_of_memory::<E>(len as u128))?;
-    ask_for_huge_pages(&mut zeros);
-    let mut shares: Vec<&mut [E]> = zeros.chunks_mut(len.div_ceil(parts).max(1)).collect();
-    workers.each(&mut shares, |share| {
-        share.iter_mut().step_by(PAGE / size_of::<E>()).for_each(|zero| *zero = E::zeroed());
-    });
-    Ok(zeros)
 }
 
 /// Consecutive buckets.
@@ -196,7 +158,8 @@ mod tests {
     /// Claims that many threads, and takes the jobs in reverse.
     struct Backwards(usize);
 
-    impl Workers for Backwards {
+    // SAFETY: it visits every item.
+    unsafe impl Workers for Backwards {
         fn count(&self) -> usize {
             self.0
         }

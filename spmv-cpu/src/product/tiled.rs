@@ -2,6 +2,8 @@
 //! multiplied one strip of columns at a time, so that both its sums and the strip of x stay in a core's cache.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Zeroable;
 use spmv_core::format::Buffer;
@@ -10,6 +12,7 @@ use spmv_core::{CsrView, DenseView, KernelInfo, Parameter, Result, Scalar, Unsup
 
 use super::operands::SharedY;
 use super::parts::part_count;
+use super::repeats::are_all_one;
 use super::{Algorithm, Call, Kernel, Setup};
 use crate::simd::{CACHE_LINE, Element, Routine, Vector, dispatch, prefetch};
 
@@ -38,10 +41,12 @@ pub(super) fn always_applies<T: Scalar>(matrix: CsrView<'_, T>) -> bool {
     bands.saturating_mul(matrix.cols().div_ceil(DEFAULT_WIDTH)) <= matrix.nnz().max(FEW_TILES)
 }
 
-struct Tiled<T> {
+/// Each entry has `OWN` values: one, or none if all are the `common` one.
+struct Tiled<T, const OWN: usize> {
+    common: T,
     bands: Vec<Band>,
     /// Each band's in the order of its tiles.
-    entries: Buffer<Entry<T>>,
+    entries: Buffer<Entry<T, OWN>>,
     sums: Buffer<T>,
 }
 
@@ -59,14 +64,14 @@ struct Band {
 /// With its row and column within its tile. One stream of these is quicker to sort and to read than two.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
-struct Entry<T> {
-    value: T,
+struct Entry<T, const OWN: usize> {
+    value: [T; OWN],
     row: u16,
     column: u16,
 }
 
 // SAFETY: so is each field.
-unsafe impl<T: Zeroable> Zeroable for Entry<T> {}
+unsafe impl<T: Zeroable, const OWN: usize> Zeroable for Entry<T, OWN> {}
 
 fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     setup.problem.require_spmv()?;
@@ -94,10 +99,41 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         );
     }
     setup.executor.for_each(&mut bands, |band| band.count(columns(band)));
-    let mut tiled: Tiled<T> =
-        Tiled { bands, entries: Buffer::zeroed(matrix.nnz())?, sums: Buffer::zeroed(matrix.rows())? };
-    tiled.refresh(setup)?;
-    Ok(Box::new(tiled))
+    match has_one_value(setup, &mut bands) {
+        true => Ok(Box::new(Tiled::<T, 0>::new(setup, bands)?)),
+        false => Ok(Box::new(Tiled::<T, 1>::new(setup, bands)?)),
+    }
+}
+
+fn has_one_value<T: Scalar>(setup: Setup<'_, T>, bands: &mut [Band]) -> bool {
+    let (values, differs): (&[T], AtomicBool) = (setup.matrix.values(), AtomicBool::new(false));
+    // With the entry before, which joins the bands.
+    setup.executor.for_each(bands, |band| {
+        differs
+            .fetch_or(!are_all_one(&values[band.entries.start.saturating_sub(1)..band.entries.end]), Relaxed);
+    });
+    !differs.into_inner()
+}
+
+impl<T: Element, const OWN: usize> Tiled<T, OWN> {
+    fn new(setup: Setup<'_, T>, bands: Vec<Band>) -> Result<Self> {
+        let mut tiled: Self = Self {
+            common: setup.matrix.values().first().copied().unwrap_or(T::ZERO),
+            bands,
+            entries: Buffer::zeroed_on(setup.executor, setup.matrix.nnz())?,
+            sums: Buffer::zeroed_on(setup.executor, setup.matrix.rows())?,
+        };
+        tiled.fill(setup);
+        Ok(tiled)
+    }
+
+    fn fill(&mut self, Setup { matrix, executor, .. }: Setup<'_, T>) {
+        let fill = |band: &mut Band, entries: &mut [Entry<T, OWN>]| band.fill(matrix, entries);
+        // SAFETY: the bands divide the matrix's entries among them.
+        unsafe {
+            executor.for_each_piece(&mut self.bands, &mut self.entries, |band| band.entries.clone(), fill)
+        };
+    }
 }
 
 impl Band {
@@ -115,22 +151,25 @@ impl Band {
     }
 
     /// Sorts the entries into their tiles. The ends serve as cursors, and come out as they were.
-    fn fill<T: Scalar>(&mut self, matrix: CsrView<'_, T>, entries: &mut [Entry<T>]) {
+    fn fill<T: Scalar, const OWN: usize>(&mut self, matrix: CsrView<'_, T>, entries: &mut [Entry<T, OWN>]) {
         self.ends.rotate_right(1);
         self.ends[0] = 0;
         for (row, (columns, values)) in self.rows.clone().map(|row| matrix.row(row)).enumerate() {
             for (&column, &value) in columns.iter().zip(values) {
                 let next: &mut u32 = &mut self.ends[(column >> self.shift) as usize - self.strips.start];
                 prefetch(entries.as_ptr().wrapping_add(*next as usize).wrapping_byte_add(CACHE_LINE));
-                entries[*next as usize] =
-                    Entry { value, row: row as u16, column: (column % (1 << self.shift)) as u16 };
+                entries[*next as usize] = Entry {
+                    value: [value; OWN],
+                    row: row as u16,
+                    column: (column % (1 << self.shift)) as u16,
+                };
                 *next += 1;
             }
         }
     }
 }
 
-impl<T: Element> Algorithm<T> for Tiled<T> {
+impl<T: Element, const OWN: usize> Algorithm<T> for Tiled<T, OWN> {
     fn apply(&mut self, mut call: Call<'_, T>) -> Result<()> {
         let Call { executor, alpha, x, beta, .. } = call;
         let y: SharedY<T> = SharedY::new(&mut call.y);
@@ -141,10 +180,13 @@ impl<T: Element> Algorithm<T> for Tiled<T> {
                 &mut self.sums,
                 |band| band.rows.clone(),
                 |band, sums| {
-                    let entries: &[Entry<T>] = &self.entries[band.entries.clone()];
+                    let (entries, common): (&[Entry<T, OWN>], T) =
+                        (&self.entries[band.entries.clone()], self.common);
                     match x.shape().row_step() {
-                        1 => dispatch(executor.isa(), Sum::<T, false> { band, entries, x, sums }),
-                        _ => T::Portable::enter(Sum::<T, true> { band, entries, x, sums }),
+                        1 => {
+                            dispatch(executor.isa(), Sum::<T, OWN, false> { band, entries, common, x, sums })
+                        }
+                        _ => T::Portable::enter(Sum::<T, OWN, true> { band, entries, common, x, sums }),
                     }
                     y.update(band.rows.start, alpha, sums, beta);
                 },
@@ -154,16 +196,11 @@ impl<T: Element> Algorithm<T> for Tiled<T> {
     }
 
     fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {
-        let fill = |band: &mut Band, entries: &mut [Entry<T>]| band.fill(setup.matrix, entries);
-        // SAFETY: the bands divide the matrix's entries among them.
-        unsafe {
-            setup.executor.for_each_piece(
-                &mut self.bands,
-                &mut self.entries,
-                |band| band.entries.clone(),
-                fill,
-            )
-        };
+        match OWN {
+            0 if !has_one_value(setup, &mut self.bands) => return Ok(Refresh::PrepareAgain),
+            0 => self.common = setup.matrix.values().first().copied().unwrap_or(T::ZERO),
+            _ => self.fill(setup),
+        }
         Ok(Refresh::Copied)
     }
 
@@ -174,14 +211,15 @@ impl<T: Element> Algorithm<T> for Tiled<T> {
 }
 
 /// Computes a band's sums. `x` is a vector that fits its matrix, and is contiguous unless it is `STRIDED`.
-struct Sum<'a, T, const STRIDED: bool> {
+struct Sum<'a, T, const OWN: usize, const STRIDED: bool> {
     band: &'a Band,
-    entries: &'a [Entry<T>],
+    entries: &'a [Entry<T, OWN>],
+    common: T,
     x: DenseView<'a, T>,
     sums: &'a mut [T],
 }
 
-impl<T: Scalar, const STRIDED: bool> Routine<T> for Sum<'_, T, STRIDED> {
+impl<T: Scalar, const OWN: usize, const STRIDED: bool> Routine<T> for Sum<'_, T, OWN, STRIDED> {
     #[inline(always)]
     unsafe fn run<V: Vector<Scalar = T>>(self) {
         let (band, x_step): (&Band, usize) = (self.band, if STRIDED { self.x.shape().row_step() } else { 1 });
@@ -192,7 +230,8 @@ impl<T: Scalar, const STRIDED: bool> Routine<T> for Sum<'_, T, STRIDED> {
             let x: *const T = self.x.as_slice().as_ptr().wrapping_add((band.strips.start + tile) * strip);
             let (bursts, rest) = self.entries[first..end as usize].as_chunks::<BURST>();
             // SAFETY: an entry's row is one of the band's, and its column one of x's.
-            let add = |&Entry { value, row, column }: &Entry<T>| unsafe {
+            let add = |&Entry { value, row, column }: &Entry<T, OWN>| unsafe {
+                let value: T = value.first().copied().unwrap_or(self.common);
                 *sums.add(row.into()) += value * *x.add(usize::from(column) * x_step);
             };
             // The next strip of x arrives while this one is in use.

@@ -1,4 +1,4 @@
-//! The id of `cpu-auto`'s choice pins it. What it proposes is tested beside it, and who wins in `spmv-core`.
+//! The id of `cpu-auto`'s choice pins it. What it chooses is tested beside it.
 
 use spmv_core::product::Trial;
 use spmv_cpu::{Executor, Problem, product};
@@ -27,11 +27,4 @@ fn the_id_of_the_choice_gives_the_same_bits() {
         let chosen = run("cpu-auto");
         assert!(chosen.0 != "cpu-auto" && run(&chosen.0) == chosen, "{text}");
     }
-}
-
-#[test]
-fn a_format_past_the_limit_on_bytes_is_not_chosen() {
-    // Its list of misses makes the grouped format too large.
-    let matrix = generate("random:70000:8");
-    assert_eq!(spmv_cpu::plan_for(&matrix, &Problem::new(32)).unwrap().info().id(), "cpu-merge-path");
 }

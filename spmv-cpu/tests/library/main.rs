@@ -1,10 +1,12 @@
 //! The crate as a program uses it. One executable, because each costs a link.
 
 mod auto;
+mod bits;
 #[cfg(feature = "faer")]
 mod faer;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod packed;
 mod plans;
 #[cfg(all(feature = "rival-faer", feature = "rival-sprs"))]
 mod rivals;

@@ -11,7 +11,7 @@ use misses::miss_rate;
 use spmv_core::format::RowOffsets;
 use spmv_core::{Candidates, CsrView, KernelInfo, Layout, Result, Scalar, Unsupported};
 
-use super::csr::prefetches_x;
+use super::csr::{merge_path, prefetches_x};
 use super::operands::{NEAR_BYTES, is_column_major, outgrows_cache};
 use super::{Kernel, Problem, Setup, kernel, packed, scatter, tiled};
 use crate::Executor;
@@ -50,15 +50,15 @@ pub(super) fn auto() -> Kernel {
 
 fn propose<T: Scalar>(setup: Setup<'_, T>) -> Result<Candidates<Executor, T, Problem>> {
     let Setup { matrix, problem, .. } = setup;
-    let (ids, fallback): (&[&str], &str) = match (problem.is_transposed(), problem.k()) {
+    let (ids, fallback): (&[&str], Kernel) = match (problem.is_transposed(), problem.k()) {
         (true, _) if copy_pays(setup) => return Err(Unsupported::Transpose.into()),
-        (true, _) => (&[], "cpu-scatter"),
-        (false, 1) => (for_spmv(matrix, problem.expected_calls()), "cpu-merge-path"),
-        (false, _) => (for_spmm(matrix, problem), "cpu-merge-path"),
+        (true, _) => (&[], scatter::scatter()),
+        (false, 1) => (for_spmv(matrix, problem.expected_calls()), merge_path()),
+        (false, _) => (for_spmm(matrix, problem), merge_path()),
     };
     Ok(Candidates {
         kernels: ids.iter().copied().map(kernel).collect::<Result<_>>()?,
-        fallback: kernel(fallback)?,
+        fallback,
         // A format's exact size depends on the threads.
         most_bytes: usize::MAX,
         beta: T::ZERO,
@@ -145,8 +145,6 @@ fn for_spmm<T: Scalar>(matrix: CsrView<'_, T>, problem: &Problem) -> &'static [&
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use spmv_core::Csr;
     use spmv_core::generate::{Generator, hollow};
 
@@ -157,15 +155,15 @@ mod tests {
     }
 
     /// The candidates' ids in their order, or the refusal.
-    fn proposal(matrix: &Csr<f64>, problem: Problem, threads: usize) -> String {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let (executor, auto) = (Executor::from_pool(Arc::new(pool)), auto());
+    fn proposal(matrix: &Csr<f64>, problem: Problem) -> String {
+        let (executor, auto) = (Executor::default(), auto());
         match propose(Setup {
             matrix: matrix.view(),
             problem: &problem,
             info: auto.info(),
             executor: &executor,
         }) {
+            Ok(found) if found.kernels.is_empty() => found.fallback.info().id(),
             Ok(found) => {
                 found.kernels.iter().map(|kernel| kernel.info().id()).collect::<Vec<String>>().join(" ")
             }
@@ -174,32 +172,36 @@ mod tests {
     }
 
     #[test]
-    fn each_structure_gets_its_challengers() {
-        let (spmv, grid) = (Problem::new(1), generate("grid2d:50"));
+    fn each_structure_gets_its_kernel_if_the_calls_pay_for_it() {
+        let (spmv, grid, scattered) = (Problem::new(1), generate("grid2d:50"), generate("random:400000:1"));
         let by_columns = Problem::new(8).with_layouts(Layout::ColumnMajor, Layout::ColumnMajor);
         for (matrix, problem, expected) in [
-            (&grid, spmv, "cpu-packed cpu-merge-path"),
-            (&grid, spmv.with_expected_calls(99), "cpu-merge-path"),
-            (&generate("random:300000:1"), spmv, "cpu-tiled cpu-merge-path"),
-            (&hollow(grid.view(), 10.try_into().unwrap()).unwrap(), spmv, "cpu-packed cpu-dcsr"),
-            (
-                &generate("random:9000:4"),
-                Problem::new(8),
-                "cpu-interleaved cpu-merge-path:lead=0 cpu-merge-path",
-            ),
-            (&grid, Problem::new(8), "cpu-interleaved cpu-merge-path"),
-            (&grid, by_columns, "cpu-packed cpu-interleaved cpu-merge-path"),
-            (&grid, Problem::new(32), "cpu-grouped:prefetch=0 cpu-merge-path"),
+            (&grid, spmv, "cpu-packed"),
+            (&grid, spmv.with_expected_calls(100), "cpu-merge-path"),
+            (&generate("grid2d:430"), spmv.with_expected_calls(100), "cpu-packed"),
+            (&scattered, spmv, "cpu-tiled"),
+            (&scattered, spmv.with_expected_calls(10), "cpu-merge-path"),
+            (&hollow(grid.view(), 10.try_into().unwrap()).unwrap(), spmv, "cpu-dcsr"),
+            (&grid, Problem::new(8), "cpu-interleaved"),
+            (&scattered, Problem::new(8), "cpu-interleaved:cluster=1"),
+            (&scattered, Problem::new(8).with_expected_calls(10), "cpu-merge-path"),
+            (&grid, by_columns, "cpu-packed"),
+            (&generate("fem:5"), Problem::new(32), "cpu-grouped:prefetch=0"),
+            (&generate("random:9000:4"), Problem::new(32), "cpu-merge-path:lead=0 cpu-merge-path"),
         ] {
-            assert_eq!(proposal(matrix, problem, 2), expected, "{problem:?}");
+            assert_eq!(proposal(matrix, problem), expected, "{problem:?}");
         }
     }
 
     #[test]
-    fn the_transpose_is_stored_for_many_calls_on_several_threads() {
-        let (grid, transposed) = (generate("grid2d:50"), Problem::new(1).with_transpose(true));
-        assert_eq!(proposal(&grid, transposed, 2), Unsupported::Transpose.to_string());
-        assert_eq!(proposal(&grid, transposed, 1), "cpu-scatter");
-        assert_eq!(proposal(&grid, transposed.with_expected_calls(99), 2), "cpu-scatter");
+    fn the_transpose_is_stored_sooner_for_scattered_columns() {
+        let copy: &str = &Unsupported::Transpose.to_string();
+        for (text, expected) in [
+            ("grid2d:200", ["cpu-scatter", "cpu-scatter", copy]),
+            ("random:40000:5", ["cpu-scatter", copy, copy]),
+        ] {
+            let transposed = |calls| Problem::new(1).with_transpose(true).with_expected_calls(calls);
+            assert_eq!([10, 20, 100].map(|calls| proposal(&generate(text), transposed(calls))), expected);
+        }
     }
 }

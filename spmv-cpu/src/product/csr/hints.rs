@@ -37,7 +37,11 @@ impl Hints {
             true => (LINES_IN_FLIGHT / missing_lines).clamp(8.0, 64.0),
             false => 0.0,
         };
-        Self { x_lead: x_lead as usize, stream_y: outgrows_cache::<T>(matrix.rows(), k) }
+        Self::with_lead(matrix, k, x_lead as usize)
+    }
+
+    pub(super) fn with_lead<T: Scalar>(matrix: CsrView<'_, T>, k: usize, x_lead: usize) -> Self {
+        Self { x_lead, stream_y: outgrows_cache::<T>(matrix.rows(), k) }
     }
 }
 

@@ -87,8 +87,10 @@ fn prepare<T: Element>(setup: Setup<'_, T>, partition: Partition) -> Result<Box<
         _ => Division::of_parts(partition.boundaries(matrix, part_count(setup, 16))),
     };
     let parts = division.parts().map(part).collect::<Result<_>>()?;
-    let mut hints: Hints = Hints::choose(matrix, problem.k());
-    hints.x_lead = setup.info.setting(&LEAD).unwrap_or(hints.x_lead);
+    let hints: Hints = match setup.info.setting(&LEAD) {
+        Some(x_lead) => Hints::with_lead(matrix, problem.k(), x_lead),
+        None => Hints::choose(matrix, problem.k()),
+    };
     Ok(Box::new(Partitioned { parts, x: RowMajorX::new(setup)?, hints }))
 }
 

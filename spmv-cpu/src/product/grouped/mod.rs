@@ -68,7 +68,7 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     // Before the layouts, because these fail with an error if memory is short.
     let mut grouped: Grouped<T> = Grouped {
         parts: division.parts().map(part).collect::<Result<_>>()?,
-        values: Buffer::zeroed(matrix.nnz())?,
+        values: Buffer::zeroed_on(executor, matrix.nnz())?,
         x: RowMajorX::new(setup)?,
     };
     let mut jobs: Vec<(&mut Part<T>, &[Boundary])> = grouped.parts.iter_mut().zip(division.parts()).collect();

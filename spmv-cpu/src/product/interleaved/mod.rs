@@ -90,8 +90,8 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     };
     let is_x_far: bool = matrix.cols().saturating_mul(problem.k()) > NEAR_BYTES / size_of::<T>();
     let mut plan: Interleaved<T> = Interleaved {
-        columns: Buffer::zeroed(matrix.nnz() + LEAD)?,
-        values: Buffer::zeroed(matrix.nnz())?,
+        columns: Buffer::zeroed_on(executor, matrix.nnz() + LEAD)?,
+        values: Buffer::zeroed_on(executor, matrix.nnz())?,
         parts: (0..count).map(part).collect::<Result<_>>()?,
         window,
         prefetches: info

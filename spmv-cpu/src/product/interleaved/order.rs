@@ -18,9 +18,10 @@ const GRAIN: usize = 1 << 15;
 pub(super) fn clustered(pattern: Pattern<'_>, executor: &Executor) -> Result<Buffer<u32>> {
     let rows: usize = pattern.offsets.rows();
     let chunk: usize = (GRAIN * rows / (1 + rows + pattern.columns.len())).max(1);
-    let (mut hashes, mut next): (Buffer<u32>, Buffer<u32>) = (Buffer::zeroed(rows)?, Buffer::zeroed(rows)?);
+    let (mut hashes, mut next): (Buffer<u32>, Buffer<u32>) =
+        (Buffer::zeroed_on(executor, rows)?, Buffer::zeroed_on(executor, rows)?);
     // A row's number, below its hashes.
-    let mut keys: Buffer<u128> = Buffer::zeroed(rows)?;
+    let mut keys: Buffer<u128> = Buffer::zeroed_on(executor, rows)?;
     executor.for_each_chunk(&mut hashes, chunk, |index, hashes| {
         (index * chunk..).zip(hashes).for_each(|(row, own)| *own = hash(row as u32));
     });

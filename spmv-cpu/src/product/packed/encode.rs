@@ -11,14 +11,12 @@ use std::ops::Range;
 use spmv_core::format::Pattern;
 use spmv_core::product::Boundary;
 
-use super::layout::{ALL_LANES, BLOCK, LANES, Layout, Share, Slice, Source, Target, Window};
+use super::layout::{ALL_LANES, BLOCK, LANES, Layout, NEIGHBOURHOOD, Share, Slice, Source, Target, Window};
 
 /// From this length on, a row does as well across the lanes as beside others.
 const LONG: usize = 48;
 /// Rows this long are not tried together.
 const VERY_LONG: usize = 512;
-/// How many rows are sorted together. More would cost locality.
-const NEIGHBOURHOOD: usize = 2048;
 /// Fewer rows with the same columns would leave too many lanes idle.
 const LEAST_TWINS: usize = 4;
 /// Fewer blocks in a row would do the same.

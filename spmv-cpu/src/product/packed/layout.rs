@@ -10,6 +10,8 @@ use spmv_core::product::Boundary;
 
 pub(super) const LANES: usize = 8;
 pub(super) const ALL_LANES: u8 = u8::MAX;
+/// The most rows that are sorted together. More would cost locality.
+pub(super) const NEIGHBOURHOOD: usize = 2048;
 /// The side of a block: the unknowns of a node in three dimensions.
 pub(super) const BLOCK: usize = 3;
 

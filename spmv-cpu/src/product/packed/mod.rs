@@ -25,8 +25,8 @@ use super::cache::PREFETCH;
 use super::operands::{SharedY, is_column_major, outgrows_cache};
 use super::parts::{Division, PARTS};
 use super::{Algorithm, Call, Kernel, Setup};
-use crate::Isa;
 use crate::simd::{CACHE_LINE, Element, PIECE, Vector, dispatch};
+use crate::{Executor, Isa};
 
 /// The least mean of entries in a step at which a slice takes windows of x rather than single elements.
 const FILL: Parameter = Parameter::range("fill", 1, LANES);
@@ -90,10 +90,9 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         (Isa::Avx2, _) => 6,
         _ => LANES,
     });
-    let prefetches: bool = setup
-        .info
-        .setting(&PREFETCH)
-        .map_or_else(|| outgrows_cache::<T>(setup.matrix.nnz(), 1), |on| on == 1);
+    let elements: usize = setup.matrix.nnz() + setup.matrix.rows() + setup.matrix.cols();
+    let prefetches: bool =
+        setup.info.setting(&PREFETCH).map_or_else(|| outgrows_cache::<T>(elements, 1), |on| on == 1);
     let division: Division = Division::new(setup, if k == 1 { 16 } else { MANY_PARTS });
     let mut slots: Range<usize> = 0..0;
     let part = |cells: &[Boundary]| {
@@ -114,7 +113,7 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let tries_tables: bool = has_few_values(setup.matrix);
     // Before the layouts, because it fails with an error if memory is short.
     if !tries_tables {
-        packed.make_room()?;
+        packed.make_room(setup.executor)?;
     }
     let mut jobs: Vec<(&mut Part<T>, &[Boundary])> = packed.parts.iter_mut().zip(division.parts()).collect();
     setup.executor.for_each(&mut jobs, |(part, cells)| {
@@ -127,16 +126,16 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         }
     });
     if !packed.parts.iter().all(|part| part.table.is_used()) {
-        packed.make_room()?;
+        packed.make_room(setup.executor)?;
         packed.fill_slots(setup);
     }
     Ok(Box::new(packed))
 }
 
 impl<T: Element> Packed<T> {
-    fn make_room(&mut self) -> Result<()> {
+    fn make_room(&mut self, executor: &Executor) -> Result<()> {
         if self.values.is_empty() {
-            self.values = Buffer::zeroed(self.parts.last().map_or(0, |part| part.slots.end))?;
+            self.values = Buffer::zeroed_on(executor, self.parts.last().map_or(0, |part| part.slots.end))?;
         }
         Ok(())
     }
@@ -235,8 +234,8 @@ impl<T: Element> Algorithm<T> for Packed<T> {
     }
 
     fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {
-        // First, so that a failure changes nothing. Its pages stay untouched for as long as the tables do the job.
-        self.make_room()?;
+        // First, so that a failure changes nothing.
+        self.make_room(setup.executor)?;
         match has_few_values(setup.matrix) {
             true => setup
                 .executor

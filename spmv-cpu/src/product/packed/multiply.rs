@@ -4,7 +4,7 @@ use std::mem;
 
 use spmv_core::Scalar;
 
-use super::layout::{ALL_LANES, BLOCK, LANES, Layout, Slice, Source, Target, Window};
+use super::layout::{ALL_LANES, BLOCK, LANES, Layout, NEIGHBOURHOOD, Slice, Source, Target, Window};
 use super::style::{FAR, RESIDENT, STAGED, TABULAR, UNIFORM};
 use crate::product::operands::SharedY;
 use crate::simd::{Eight, Routine, Selecting, Vector, finish_streaming, prefetch, prefetch_far};
@@ -77,11 +77,17 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Routine
             listed_rows: layout.listed_rows.as_ptr(),
         };
         let slots: usize = if STRIDED { 0 } else { layout.prefetches.len() / layout.slices.len().max(1) };
+        // The next row of y to ask for. Listed rows are written out of order, which the processor cannot foresee.
+        let mut y_front: usize = 0;
         for (index, slice) in layout.slices.iter().enumerate() {
             if slots > 0 {
                 for &column in &layout.prefetches[index * slots..][..slots] {
                     self.x.iter().for_each(|x| prefetch_far(x.wrapping_add(column as usize)));
                 }
+            }
+            if K == 1 && slice.target == Target::Listed {
+                y_front = (y_front + LANES).max(slice.row as usize + NEIGHBOURHOOD);
+                prefetch(self.y[0].row(y_front));
             }
             // Without values to wait for, a stencil waits for the part of x that its last step meets first.
             let front: usize = match matches!(STYLE, TABULAR | UNIFORM) && slice.repeats > 1 {

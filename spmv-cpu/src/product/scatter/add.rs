@@ -51,15 +51,21 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                     let mut sum = zero;
                     prefetch_far(values.as_ptr().wrapping_add(LEAD));
                     prefetch_far(columns.as_ptr().wrapping_add(LEAD));
-                    for (&column, &value) in columns.iter().zip(values) {
-                        if column > row as u32 {
+                    let mut entries = columns.iter().copied().zip(values.iter().copied());
+                    let before: usize = columns.iter().take_while(|&&column| column < start).count();
+                    for (column, value) in entries.by_ref().take(before) {
+                        sum = sum.add_scaled(value, zero.load(x_row(column as usize)));
+                    }
+                    for (column, value) in entries {
+                        if column >= row as u32 {
+                            if column == row as u32 {
+                                sum = sum.add_scaled(value, zero.load(x_row(row)));
+                            }
                             break;
                         }
                         sum = sum.add_scaled(value, zero.load(x_row(column as usize)));
-                        if (start..row as u32).contains(&column) {
-                            let y: *mut T = y_row(column as usize);
-                            zero.load(y).add_scaled(value, own_x).store(y);
-                        }
+                        let y: *mut T = y_row(column as usize);
+                        zero.load(y).add_scaled(value, own_x).store(y);
                     }
                     zero.load(y_row(row)).add_scaled(alpha, sum).store(y_row(row));
                     continue;

@@ -105,18 +105,7 @@ fn prepare<T: Element, const SYMMETRIC: bool>(setup: Setup<'_, T>) -> Result<Box
         len = sums.end;
         windows.extend((!is_direct).then_some(Window { y_rows, sums }));
     }
-    let mut sums: Buffer<T> = Buffer::zeroed(len.min(isize::MAX as usize))?;
-    if !is_direct {
-        // SAFETY: the bands divide the windows among them. So each thread's pages are near it.
-        unsafe {
-            executor.for_each_piece(
-                &mut bands,
-                &mut sums,
-                |band| band.sums.clone(),
-                |_, own| own.fill(T::ZERO),
-            )
-        };
-    }
+    let sums: Buffer<T> = Buffer::zeroed_on(executor, len.min(isize::MAX as usize))?;
     let share = |part: usize| {
         Ok((
             cols * part / threads..cols * (part + 1) / threads,
@@ -175,7 +164,7 @@ fn edges<T: Scalar>(matrix: CsrView<'_, T>, run: &[Block], y_rows: Range<usize>,
 impl<T: Element, const SYMMETRIC: bool> Algorithm<T> for Scatter<T, SYMMETRIC> {
     fn apply(&mut self, mut call: Call<'_, T>) -> Result<()> {
         let Call { matrix, executor, alpha, beta, .. } = call;
-        let (x, y) = (self.x.of(call.x, executor, self.bands.len()), SharedY::new(&mut call.y));
+        let (x, y) = (self.x.of(call.x, executor, self.bands.len().max(1)), SharedY::new(&mut call.y));
         let (k, is_direct): (usize, bool) = (x.shape().cols(), self.windows.is_empty());
         let add = |Band { blocks, y_rows, .. }: &mut Band, window: &mut [T]| {
             let (sums, step, alpha, beta): (*mut T, usize, T, T) = match is_direct {

@@ -36,7 +36,7 @@ pub(crate) struct Selection {
     /// CPU thread counts [default: all cores, and also 1 if every rival is serial]
     #[arg(long, env = "SPMV_THREADS", value_delimiter = ',')]
     pub(crate) threads: Vec<NonZeroUsize>,
-    /// Force our CPU kernels to portable, avx2 or avx512 [default: the widest here]
+    /// Force our CPU kernels to portable, avx2, avx512 or neon [default: the widest here]
     #[arg(long, env = "SPMV_ISA")]
     pub(crate) isa: Option<Isa>,
     /// Take only every Nth matrix, starting with the Ith (from 1)

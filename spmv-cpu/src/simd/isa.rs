@@ -15,10 +15,12 @@ pub enum Isa {
     Avx2,
     /// AVX-512F and VL.
     Avx512,
+    /// The vector instructions of every 64-bit Arm processor.
+    Neon,
 }
 
 /// From the narrowest to the widest.
-const ALL: [Isa; 3] = [Isa::Portable, Isa::Avx2, Isa::Avx512];
+const ALL: [Isa; 4] = [Isa::Portable, Isa::Neon, Isa::Avx2, Isa::Avx512];
 
 impl Isa {
     /// The widest set that this processor has.
@@ -29,6 +31,7 @@ impl Isa {
     /// This set, or the widest narrower one whose registers have at most `bytes`.
     pub(crate) fn at_most(self, bytes: usize) -> Self {
         match (self, bytes) {
+            (Self::Neon, 16..) => self,
             (_, ..32) => Self::Portable,
             (Self::Avx512, ..64) => Self::Avx2,
             _ => self,
@@ -50,6 +53,7 @@ impl Isa {
                     && is_x86_feature_detected!("avx512vl")
                     && Self::Avx2.is_available()
             }
+            Self::Neon => cfg!(target_arch = "aarch64"),
             _ => self == Self::Portable,
         }
     }
@@ -61,6 +65,7 @@ impl Display for Isa {
             Self::Portable => "portable",
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
+            Self::Neon => "neon",
         })
     }
 }
@@ -73,7 +78,7 @@ impl FromStr for Isa {
             .find(|isa| isa.to_string().eq_ignore_ascii_case(&name.trim().replace('-', "")))
             .ok_or_else(|| {
                 Error::InvalidArgument(format!(
-                    "unknown instruction set `{name}`; use portable, avx2 or avx512"
+                    "unknown instruction set `{name}`; use portable, avx2, avx512 or neon"
                 ))
             })
     }

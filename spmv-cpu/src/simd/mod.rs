@@ -2,6 +2,8 @@
 
 mod eight;
 mod isa;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod panel;
 mod portable;
 #[cfg(target_arch = "x86_64")]
@@ -66,6 +68,8 @@ pub(crate) trait Routine<T> {
 /// A scalar with its register types.
 pub(crate) trait Element: Scalar + bytemuck::Zeroable {
     type Portable: Vector<Scalar = Self>;
+    #[cfg(target_arch = "aarch64")]
+    type Neon: Vector<Scalar = Self>;
     #[cfg(target_arch = "x86_64")]
     type Avx2: Vector<Scalar = Self>;
     #[cfg(target_arch = "x86_64")]
@@ -77,6 +81,8 @@ pub(crate) trait Element: Scalar + bytemuck::Zeroable {
 
 impl Element for f32 {
     type Portable = Portable<f32, 4>;
+    #[cfg(target_arch = "aarch64")]
+    type Neon = neon::F32x4;
     #[cfg(target_arch = "x86_64")]
     type Avx2 = x86::F32x8;
     #[cfg(target_arch = "x86_64")]
@@ -87,6 +93,8 @@ impl Element for f32 {
 
 impl Element for f64 {
     type Portable = Portable<f64, 2>;
+    #[cfg(target_arch = "aarch64")]
+    type Neon = neon::F64x2;
     #[cfg(target_arch = "x86_64")]
     type Avx2 = x86::F64x4;
     #[cfg(target_arch = "x86_64")]
@@ -107,6 +115,8 @@ pub(crate) unsafe fn dispatch<T: Element>(isa: Isa, routine: impl Routine<T>) {
             Isa::Avx512 => T::Avx512::enter(routine),
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2 => T::Avx2::enter(routine),
+            #[cfg(target_arch = "aarch64")]
+            Isa::Neon => T::Neon::enter(routine),
             _ => T::Portable::enter(routine),
         }
     }
@@ -120,7 +130,12 @@ pub(crate) fn prefetch<T>(address: *const T) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes no register or memory.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }
 
@@ -132,7 +147,12 @@ pub(crate) fn prefetch_far<T>(address: *const T) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T2 }>(address.cast());
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes no register or memory.
+    unsafe {
+        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }
 

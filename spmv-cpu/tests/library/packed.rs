@@ -7,7 +7,7 @@ use spmv_cpu::{Csr, Executor, Isa, Layout, Plan, Problem, product};
 use crate::generate;
 
 fn executors() -> impl Iterator<Item = Executor> {
-    [Isa::Portable, Isa::Avx2, Isa::Avx512]
+    [Isa::Portable, Isa::Neon, Isa::Avx2, Isa::Avx512]
         .into_iter()
         .filter_map(|isa| Executor::default().with_isa(isa).ok())
 }

@@ -96,7 +96,7 @@ fn large_scattered_operands(isa: Isa) {
 
 #[test]
 fn large_scattered_operands_on_each_instruction_set_here() {
-    for isa in [Isa::Portable, Isa::Avx2, Isa::Avx512] {
+    for isa in [Isa::Portable, Isa::Neon, Isa::Avx2, Isa::Avx512] {
         if isa.is_available() {
             large_scattered_operands(isa);
         } else {

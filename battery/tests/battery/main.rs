@@ -108,6 +108,12 @@ particles_battery!(particles_on_cpu, |test| particles::on_cpu(Isa::best(), test)
 #[cfg(feature = "cuda")]
 particles_battery!(particles_on_gpu, particles::on_gpu, #[ignore = "needs a GPU"]);
 
+#[cfg(target_arch = "aarch64")]
+#[test]
+fn the_widest_loops_on_arm_are_neon() {
+    assert_eq!(Isa::best(), Isa::Neon);
+}
+
 #[test]
 fn particles_in_the_portable_loops() {
     particles::on_cpu(Isa::Portable, particles::each_particle_follows_the_reference);

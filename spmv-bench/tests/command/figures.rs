@@ -48,3 +48,40 @@ fn tables_are_drawn_from_stored_runs_and_an_edited_figure_fails_the_check() {
     shell.write("docs/performance.md", page.replace("8.00", "9.00"));
     shell.refuses("figures --check", "performance.md differs");
 }
+
+#[test]
+fn the_field_has_each_plugin_and_runs_with_other_values_precisions_or_calls_stay_apart() {
+    let shell = Shell::new();
+    shell.write("docs/runs/.keep", "");
+    shell.write("README.md", "");
+    shell.write("docs/performance.md", "");
+    let runs = [
+        ("ones", json!({"values": "ones"})),
+        ("graph", json!({"values": "laplacian", "nnz": 70})),
+        ("single", json!({"values": "random", "precision": "f32", "calls": 10})),
+    ];
+    let mut run = MadeUp::new(&shell);
+    set(&mut run.file["machine"], json!({"debug_build": false, "rivals": {"mkl": "2026.2"}}));
+    run.file["runs"][0]["planned_cases"] = 2.into();
+    for (name, fields) in runs {
+        run.file["results"] = json!([]);
+        for (matrix, time) in [("won", 1600.0), ("lost", 100.0)] {
+            for (kernel, time) in [("cpu-auto", 200.0), ("plugin-eigen", time), ("mkl-plain", 200.0)] {
+                set(run.add(matrix, kernel, time), fields.clone());
+            }
+        }
+        run.save(&shell, name);
+        shell.run(&format!("figures --add {name}"), 0);
+    }
+    let block = |kind: &str| format!("<!-- figures: {kind} ones graph single -->\n<!-- end of figures -->\n");
+    shell.write("README.md", ["field", "headline", "cases", "picture"].map(block).concat());
+    shell.run("figures", 0);
+    for job in ["plain, all ones", "plain, Laplacian", "plain, f32, 10 calls"] {
+        let field =
+            format!("| plugin-eigen | {job} | 1 | 2 of 2 | 0.50 / 0.50 | 2.00 / 2.00 | **0.50** lost |");
+        has(&shell.read("README.md"), &[&field, &format!("| {job} | 1.00 / 1.00 |"), "| won | 64 or 70 |"]);
+        has(&shell.read("docs/speed.svg"), &[job, "Set-up and all calls"]);
+    }
+    shell.write("README.md", block("field ones"));
+    shell.refuses("figures", "the same setting");
+}

@@ -23,8 +23,8 @@ impl MadeUp {
 
     /// Adds a kernel that takes `time` in all rounds but one, on a machine that drifts.
     pub(crate) fn add(&mut self, matrix: &str, kernel: &str, time: f64) -> &mut Value {
-        let is_ours = ["cpu-", "gpu-"].iter().any(|start| kernel.starts_with(start));
-        let mut record = if is_ours { self.ours.clone() } else { self.rival.clone() };
+        let is_rival = !["cpu-", "gpu-", "plugin-"].iter().any(|start| kernel.starts_with(start));
+        let mut record = if is_rival { self.rival.clone() } else { self.ours.clone() };
         let results = self.file["results"].as_array_mut().unwrap();
         let outlier = results.len() % 8;
         let slowness = |round| {

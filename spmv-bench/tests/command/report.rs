@@ -58,6 +58,37 @@ fn speed_ups_are_over_the_best_rival_of_each_case() {
 }
 
 #[test]
+fn a_plugin_is_neither_ours_nor_a_rival_and_has_means_of_its_own() {
+    let shell = Shell::new();
+    for ours in ["cpu-a", "cpu-auto"] {
+        let mut run = MadeUp::new(&shell);
+        for (matrix, time) in [("a", 25.0), ("b", 100.0)] {
+            for (kernel, time) in [("plugin-auto", time), (ours, 200.0), ("rival", 400.0)] {
+                run.add(matrix, kernel, time);
+            }
+        }
+        run.save(&shell, "run");
+        let (out, _) = shell.run("report run", 0);
+        for text in [out, shell.read("run/summary.md").replace('|', ""), words(&shell.read("run/index.html"))]
+        {
+            let own = "plugin-auto k = 1, f64, 1 thread";
+            has(
+                &text,
+                &["best rival 2.00x", &format!("{own} best rival 8.00x 8.00 to 8.00 faster 2 4.00x b")],
+            );
+            if ours == "cpu-auto" {
+                has(&text, &[&format!("{own} auto 4.00x 4.00 to 4.00 faster 2 2.00x b")]);
+            }
+        }
+    }
+    let rows = shell.csv("run");
+    assert_eq!([0, 1, 2].map(|row| &rows[row]["role"]), ["plugin", "ours", "rival"]);
+    let columns = ["over_rival", "over_auto", "mean_over_rival", "mean_over_auto"];
+    assert_eq!(columns.map(|column| figure(&rows[0], column)), [16.0, 8.0, 8.0, 4.0]);
+    assert!(rows.iter().all(|row| row["reference"] == "rival"));
+}
+
+#[test]
 fn a_kernel_that_ran_alone_gets_no_heat_map_or_profile() {
     let shell = Shell::new();
     let mut run = MadeUp::new(&shell);

@@ -62,8 +62,26 @@ impl KernelRecord {
         self.id.split_once(':').map_or(&self.id, |(name, _)| name)
     }
 
+    /// Whether it came from a user's shared library. It is then neither ours nor a rival.
+    pub fn is_plugin(&self) -> bool {
+        self.backend() == "plugin"
+    }
+
+    pub(crate) fn is_ours(&self) -> bool {
+        !self.rival && !self.is_plugin()
+    }
+
+    /// Whose it is, in a word.
+    pub(crate) fn role(&self) -> &'static str {
+        match (self.rival, self.is_plugin()) {
+            (true, _) => "rival",
+            (_, true) => "plugin",
+            _ => "ours",
+        }
+    }
+
     pub(crate) fn is_auto(&self) -> bool {
-        !self.rival && self.name().ends_with("-auto")
+        self.is_ours() && self.name().ends_with("-auto")
     }
 
     /// The id up to its first hyphen.

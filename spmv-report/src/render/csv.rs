@@ -1,11 +1,15 @@
 //! `results.csv`: one row for each kernel on each case.
 
+use std::collections::HashMap;
 use std::io::Write;
+use std::ptr;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::overview::{Case, Overview};
+use super::means::Mean;
+use super::overview::{Case, Overview, Placed};
+use super::plugins::{self, Opponent};
 use crate::estimate::Estimate;
 use crate::keyed::distinct;
 use crate::records::{Amount, Fields, Record, fields_of};
@@ -17,7 +21,7 @@ const COLUMNS: &str = "workload,suite,input,fingerprint,tiled,first_row,rows,col
     rival,ranked,status,reason,median_ns,gflops,items_per_second,add_back,copy_ns,bandwidth_share,fits_in_cache,setup_ns,\
     plan_bytes,refresh_ns,break_even_calls,reference,reference_kind,speedup,speedup_low,speedup_high,verdict,run,host,cpu,\
     gpu,commit,calls,values,setup_low_ns,setup_high_ns,total_ns,total_reference,total_speedup,total_speedup_low,\
-    total_speedup_high,break_even_low,break_even_high";
+    total_speedup_high,break_even_low,break_even_high,role,over_rival,over_auto,mean_over_rival,mean_over_auto";
 
 pub(super) fn write(out: &mut dyn Write, overview: &Overview<'_>) -> Result<()> {
     let own = overview.cases().map(|(_, case)| &case.setting().task).flat_map(|task| {
@@ -29,8 +33,11 @@ pub(super) fn write(out: &mut dyn Write, overview: &Overview<'_>) -> Result<()> 
     let columns: Vec<&str> = distinct(COLUMNS.split(',').chain(own), |&column| column);
     let mut writer: csv::Writer<&mut dyn Write> = csv::Writer::from_writer(out);
     writer.write_record(&columns)?;
+    let mut of_plugins: HashMap<*const Record, Fields> = plugin_figures(overview);
     for (_, case) in overview.cases() {
-        for row in case.records.iter().map(|record| row(case, record)) {
+        for &record in &case.records {
+            let mut row: Fields = row(case, record);
+            row.extend(of_plugins.remove(&ptr::from_ref(record)).unwrap_or_default());
             writer.write_record(columns.iter().map(|&column| cell(row.get(column))))?;
         }
     }
@@ -51,12 +58,37 @@ fn cell(value: Option<&Value>) -> String {
     }
 }
 
+/// For each record of a plugin: its speed-ups over the best rival and `auto`, on its case and on its whole section.
+fn plugin_figures(overview: &Overview<'_>) -> HashMap<*const Record, Fields> {
+    let mut figures: HashMap<*const Record, Fields> = HashMap::new();
+    for section in overview.sections() {
+        for id in plugins::ids(&section) {
+            let means = |cases: &[Placed<'_>]| {
+                let value = |mean: Mean| mean.speed_up.value;
+                [Opponent::BEST_RIVAL, Opponent::Auto]
+                    .map(|over| over.mean(id, cases, Timed::duel).map(value))
+            };
+            let [mean_over_rival, mean_over_auto]: [Option<f64>; 2] = means(&section);
+            for &placed @ (_, case) in &section {
+                let [over_rival, over_auto]: [Option<f64>; 2] = means(&[placed]);
+                let own: Value = json!({
+                    "over_rival": over_rival, "mean_over_rival": mean_over_rival,
+                    "over_auto": over_auto, "mean_over_auto": mean_over_auto,
+                });
+                figures.extend(case.timed(id).map(|timed| (ptr::from_ref(timed.record), fields_of(&own))));
+            }
+        }
+    }
+    figures
+}
+
 /// The record's own fields, and what follows from them.
 fn row<'a>(case: &Case<'a>, record: &'a Record) -> Fields {
     let mut row: Fields = fields_of(record);
     let mut add = |more: Value| row.extend(fields_of(&more));
     let machine = case.machine;
     add(json!({"host": machine.host, "cpu": machine.cpu, "gpu": machine.gpu, "commit": machine.commit}));
+    add(json!({"role": record.kernel.role()}));
     let Some(measurement) = record.measurement() else { return row };
     let timed: Timed<'a> = Timed { record, measurement };
     add(match measurement.work.amount {

@@ -41,7 +41,7 @@ pub(super) struct Lead<'a> {
 impl<'a> Headline<'a> {
     pub(super) fn new(standings: &Standings<'a>) -> Self {
         let winner: Timed<'a> = standings.winner();
-        let ours: Option<Timed<'a>> = standings.ranked().find(|timed| winner.is_rival() && !timed.is_rival());
+        let ours: Option<Timed<'a>> = standings.ranked().find(|timed| !winner.is_ours() && timed.is_ours());
         let over: Option<(Timed<'a>, &'static str)> = match ours {
             _ if !winner.is(standings.reference) => Some((standings.reference, standings.basis.words())),
             Some(ours) => Some((ours, "our fastest")),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::overview::{Case, Overview, Placed};
+use super::plugins;
 use crate::estimate::Estimate;
 use crate::records::KernelRecord;
 use crate::statistics::{Basis, Duel, Standings, Timed, geometric_mean};
@@ -61,6 +62,8 @@ pub(super) struct Means {
     pub(super) in_total: Table,
     /// Over each rival alone, where there are several.
     pub(super) by_rival: Table,
+    /// Not ours, but each plugin's.
+    pub(super) plugins: Table,
 }
 
 /// [`Timed::duel`] or [`Timed::duel_in_total`].
@@ -88,12 +91,17 @@ impl Means {
             }));
         }
         let [per_call, in_total, by_rival] = [per_call, in_total, by_rival].map(Table::without_blank_columns);
-        Self { per_call, in_total, by_rival }
+        Self { per_call, in_total, by_rival, plugins: plugins::table(overview) }
     }
 
     /// Each table with its caption, the headline first.
-    pub(super) fn tables(&self) -> [(&'static str, &Table); 3] {
-        [(PER_CALL, &self.per_call), (IN_TOTAL, &self.in_total), (BY_RIVAL, &self.by_rival)]
+    pub(super) fn tables(&self) -> [(&'static str, &Table); 4] {
+        [
+            (PER_CALL, &self.per_call),
+            (IN_TOTAL, &self.in_total),
+            (plugins::CAPTION, &self.plugins),
+            (BY_RIVAL, &self.by_rival),
+        ]
     }
 }
 
@@ -120,7 +128,7 @@ fn row<'s>(
     let is_opponent = |(_, case): &Placed<'s>| case.standings.iter().flat_map(&theirs).any(Timed::is_auto);
     let auto: Option<&KernelRecord> =
         kernels.find(|kernel| kernel.is_auto()).filter(|_| !section.iter().any(is_opponent));
-    let is_ours = |timed: &Timed<'s>| if auto.is_some() { timed.is_auto() } else { !timed.is_rival() };
+    let is_ours = |timed: &Timed<'s>| if auto.is_some() { timed.is_auto() } else { timed.is_ours() };
     let mean: Mean = Mean::of(section, |_, standings| {
         measure(&standings.ranked().filter(is_ours).collect::<Vec<Timed<'s>>>(), &theirs(standings))
     })?;

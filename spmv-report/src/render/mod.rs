@@ -8,6 +8,7 @@ mod html;
 mod markdown;
 mod means;
 mod overview;
+mod plugins;
 mod rates;
 mod terminal;
 mod troubles;

@@ -8,7 +8,7 @@ use crate::records::{
     CaseKey, Fields, Input, KernelRecord, Machine, Point, Record, Rejection, Results, RunRecord, Setting,
     Vocabulary, fields_of,
 };
-use crate::statistics::{Reference, Standings};
+use crate::statistics::{Reference, Standings, Timed};
 use crate::text::plain;
 
 /// From this many matrices on, they are sorted by name, so that one can be found.
@@ -75,6 +75,11 @@ impl<'a> Case<'a> {
     pub(super) fn selected_id(&self, record: &'a Record) -> &'a str {
         let best = self.points.iter().find(|point| point.best && point.record.kernel.id == record.kernel.id);
         best.map_or(&record.kernel.id, |point| &point.swept)
+    }
+
+    /// The ranked kernel that `id` selected, if it has a place.
+    pub(super) fn timed(&self, id: &str) -> Option<Timed<'a>> {
+        self.standings.as_ref()?.ranked().find(|timed| self.selected_id(timed.record) == id)
     }
 }
 

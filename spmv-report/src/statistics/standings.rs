@@ -25,6 +25,10 @@ impl<'a> Timed<'a> {
         self.record.kernel.rival
     }
 
+    pub(crate) fn is_ours(self) -> bool {
+        self.record.kernel.is_ours()
+    }
+
     /// Whether it is what a user of ours gets without choosing.
     pub(crate) fn is_auto(self) -> bool {
         self.record.kernel.is_auto()

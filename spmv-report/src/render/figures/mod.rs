@@ -16,6 +16,7 @@ use crate::keyed::{distinct, grouped};
 use crate::records::{Results, Task, Wording};
 use crate::statistics::{Basis, Duel, Standings, Timed};
 use crate::table::Table;
+use crate::units;
 
 /// One setting's cases in one run.
 struct Section<'a> {
@@ -35,6 +36,7 @@ pub fn tables(kind: &str, runs: &[(String, Results)]) -> Result<String> {
         "headline" => vec![tables::headline(&sections()?)],
         "means" => vec![tables::means(&sections()?)],
         "cases" => by_rival(&sections()?).iter().map(|sections| tables::cases(sections)).collect(),
+        "field" => vec![tables::field(&all_sections(&overviews))?],
         "runs" => vec![tables::runs(runs)],
         _ => bail!("there are no figures called `{kind}`"),
     };
@@ -61,7 +63,7 @@ fn overviews(runs: &[(String, Results)]) -> Vec<Overview<'_>> {
 }
 
 /// The GPU's first, and otherwise in the order of the runs.
-fn sections<'a>(overviews: &'a [Overview<'a>]) -> Result<Vec<Section<'a>>> {
+fn all_sections<'a>(overviews: &'a [Overview<'a>]) -> Vec<Section<'a>> {
     let of_run = |overview: &'a Overview<'a>| {
         overview.sections().into_iter().filter_map(move |cases| {
             let first: &Case<'_> = cases[0].1;
@@ -71,6 +73,12 @@ fn sections<'a>(overviews: &'a [Overview<'a>]) -> Result<Vec<Section<'a>>> {
     };
     let mut sections: Vec<Section<'a>> = overviews.iter().flat_map(of_run).collect();
     sections.sort_by_key(|section| section.cases[0].1.setting().threads.is_some());
+    sections
+}
+
+/// The same, where each must have a name of its own.
+fn sections<'a>(overviews: &'a [Overview<'a>]) -> Result<Vec<Section<'a>>> {
+    let sections: Vec<Section<'a>> = all_sections(overviews);
     let names: usize = distinct(&sections, |section| (&section.rival, section.job(), section.k)).len();
     ensure!(
         names == sections.len(),
@@ -104,12 +112,26 @@ impl<'a> Section<'a> {
     fn job(&self) -> String {
         let Wording { phrases, departures, .. } = &self.task.wording;
         let is_transposed: bool = departures.iter().any(|word| word == "transpose");
-        let mut parts: Vec<&str> = vec![if is_transposed { "transposed" } else { "plain" }];
-        parts.extend(phrases[1..].iter().map(String::as_str));
-        parts.extend(self.task.text("values").is_none().then_some("own values"));
-        parts.extend(departures.iter().map(String::as_str));
-        parts.retain(|part| !["f64", "transpose", "values=random"].contains(part));
+        let mut parts: Vec<String> = vec![if is_transposed { "transposed" } else { "plain" }.into()];
+        parts.extend(phrases[1..].iter().filter(|&precision| precision != "f64").cloned());
+        parts.extend(match self.task.text("values") {
+            None => Some("own values".into()),
+            Some("random") => None,
+            Some("ones") => Some("all ones".into()),
+            Some("laplacian") => Some("Laplacian".into()),
+            Some(other) => Some(format!("{other} values")),
+        });
+        let is_said =
+            |word: &&String| ["transpose", "values=", "calls="].iter().any(|said| word.starts_with(said));
+        parts.extend(departures.iter().filter(|word| !is_said(word)).cloned());
+        parts.extend(
+            (self.calls() != Task::USUAL_CALLS).then(|| units::counted(self.calls(), "call", "calls")),
+        );
         parts.join(", ")
+    }
+
+    fn calls(&self) -> usize {
+        self.task.calls().map_or(Task::USUAL_CALLS, |calls| calls as usize)
     }
 
     fn means(&self) -> [Option<Mean>; 2] {

@@ -4,7 +4,8 @@ use anyhow::Result;
 use askama::Template;
 
 use super::{Section, by_rival, overviews, sections};
-use crate::records::{Results, Task};
+use crate::keyed::distinct;
+use crate::records::Results;
 use crate::render::overview::Overview;
 use crate::units;
 
@@ -12,11 +13,16 @@ use crate::units;
 const POWERS: (i32, i32) = (-5, 3);
 /// Where a panel's axis starts, and the length of one doubling.
 const AXIS: (f64, f64) = (132.0, 36.0);
+/// The letters that fit before the axis, and the pixels for each further one.
+const SHORT_LABEL: usize = 19;
+const LETTER: usize = 7;
 
 #[derive(Template)]
 #[template(path = "figures.svg", escape = "html")]
 struct Picture {
     calls: String,
+    /// The room that long labels need besides.
+    indent: usize,
     rows: usize,
     /// Each one's place and label.
     ticks: Vec<(f64, String)>,
@@ -47,8 +53,13 @@ pub fn picture(runs: &[(String, Results)]) -> Result<String> {
     let tick = |power: i32| {
         (place(2f64.powi(power)), format!("{}{}", if power < 0 { "1/" } else { "" }, 1 << power.abs()))
     };
+    let longest: Option<usize> = panels.iter().flat_map(|panel| &panel.rows).map(|row| row.label.len()).max();
     let picture: Picture = Picture {
-        calls: units::count(Task::USUAL_CALLS),
+        calls: match distinct(sections.iter().map(Section::calls), |&calls| calls)[..] {
+            [calls] => units::counted(calls, "call", "calls"),
+            _ => "all calls".into(),
+        },
+        indent: LETTER * longest.unwrap_or(0).saturating_sub(SHORT_LABEL),
         rows: panels.iter().map(|panel| panel.rows.len()).max().unwrap_or(0),
         ticks: (POWERS.0..=POWERS.1).map(tick).collect(),
         unity: place(1.0),

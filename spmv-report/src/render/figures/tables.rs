@@ -1,10 +1,13 @@
 //! The manual's tables. Their cells are Markdown.
 
+use anyhow::{Result, ensure};
+
 use super::Section;
 use crate::keyed::{distinct, grouped};
 use crate::records::Results;
 use crate::render::markdown::escape;
 use crate::render::means::Mean;
+use crate::render::plugins::{self, Opponent};
 use crate::render::words;
 use crate::table::Table;
 use crate::units;
@@ -78,15 +81,76 @@ pub(super) fn cases(sections: &[&Section<'_>]) -> Table {
     let names: [String; 2] = [format!("Over {}", escape(&sections[0].rival)), ">Entries".into()];
     let mut table: Table = table(names.into_iter().chain(sections.iter().map(title)));
     let matrices = sections.iter().flat_map(|section| &section.overview.matrices);
-    for matrix in distinct(matrices, |matrix| &matrix.label) {
+    for alike in grouped(matrices, |matrix| &matrix.label) {
+        let matrix = alike[0];
         let cell = |section: &&Section<'_>| {
             let case = section.cases.iter().find(|&&(number, _)| section.matrix(number) == matrix.label);
             case.map_or(String::new(), |case| pair(Section::speed_ups(case)))
         };
-        let entries: String = matrix.input.size().map_or(String::new(), |size| units::count(size.nnz));
+        // A Laplacian has a diagonal that the matrix may lack.
+        let sizes = alike.iter().filter_map(|matrix| Some(units::count(matrix.input.size()?.nnz)));
+        let entries: String = distinct(sizes, String::clone).join(" or ");
         table.add([escape(&matrix.label), entries].into_iter().chain(sections.iter().map(cell)));
     }
     table
+}
+
+/// A row for each plugin and k, with its means over the vendor, and those of `auto` over it.
+pub(super) fn field(sections: &[Section<'_>]) -> Result<Table> {
+    let mut table: Table = Table::new(&[
+        "Vendor",
+        "Plugin",
+        "Product",
+        ">k",
+        ">Cases",
+        ">Over the vendor",
+        ">`auto` over it",
+        "Worst for `auto`, per call",
+    ]);
+    let entries = sections
+        .iter()
+        .flat_map(|section| plugins::ids(&section.cases).into_iter().map(move |id| (section, id)));
+    let mut named: Option<&String> = None;
+    for of_plugin in grouped(entries, |&(section, id)| (&section.rival, id)) {
+        let id: &str = of_plugin[0].1;
+        ensure!(
+            distinct(&of_plugin, |(section, _)| (section.job(), section.k)).len() == of_plugin.len(),
+            "{id} has the same setting on two sets of matrices; give each a block of its own"
+        );
+        for (section, _) in of_plugin {
+            let over_vendor =
+                Section::MEASURES.map(|measure| Opponent::BEST_RIVAL.mean(id, &section.cases, measure));
+            let of_auto: [Option<Mean>; 2] = Section::MEASURES.map(|measure| {
+                Mean::of(&section.cases, |(_, case), standings| {
+                    measure(&Opponent::Auto.kernels(standings), &[case.timed(id)?])
+                })
+            });
+            let values = |means: &[Option<Mean>; 2]| {
+                pair(means.each_ref().map(|mean| Some(mean.as_ref()?.speed_up.value)))
+            };
+            let count: usize = section.cases.iter().filter(|(_, case)| case.timed(id).is_some()).count();
+            let worst = |&Mean { worst: (worst, matrix), .. }: &Mean| {
+                format!("{} {}", figure(Some(worst)), escape(section.matrix(matrix)))
+            };
+            table.add([
+                if named.replace(&section.rival) == Some(&section.rival) {
+                    String::new()
+                } else {
+                    escape(&section.rival)
+                },
+                escape(id),
+                section.job(),
+                section.k.to_string(),
+                format!("{count} of {}", section.cases.len()),
+                // Bold is for our own losses.
+                values(&over_vendor).replace('*', ""),
+                values(&of_auto),
+                of_auto[0].as_ref().map_or(figure(None), worst),
+            ]);
+        }
+    }
+    ensure!(!table.is_empty(), "no plugin has a time in these runs");
+    Ok(table)
 }
 
 /// Where and how each run was made.

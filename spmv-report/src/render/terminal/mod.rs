@@ -43,8 +43,8 @@ pub(super) fn print_summary(
         writeln!(out, "The fastest kernel on each case\n{}", winners.text())?;
         writeln!(out, "{}", more.map_or(String::new(), |more| more + "\n"))?;
     }
-    let [per_call, in_total, by_rival] = means.tables();
-    for (caption, table) in [by_rival, per_call, in_total] {
+    let [per_call, in_total, plugins, by_rival] = means.tables();
+    for (caption, table) in [by_rival, per_call, in_total, plugins] {
         if !table.is_empty() {
             writeln!(out, "{caption}\n{}\n", table.text())?;
         }

@@ -15,7 +15,7 @@ use crate::registry::Registry;
 use crate::run::{self, Front, Job, Run, check};
 use crate::timing::CriterionDriver;
 use crate::workloads::Request;
-use crate::{machine, shell};
+use crate::{machine, plugin, shell};
 
 /// Criterion's flags that take a value, which must not be mistaken for the filter.
 const FLAGS_WITH_VALUES: [&str; 20] = [
@@ -53,7 +53,7 @@ struct Variables {
 
 /// Runs as a benchmark target with `harness = false`, and returns the exit status.
 pub fn run_cargo_bench(registry: Registry) -> ExitCode {
-    conclude(run(&registry))
+    plugin::serve_if_host().unwrap_or_else(|| conclude(run(&registry)))
 }
 
 fn run(registry: &Registry) -> Result<Exit> {
@@ -77,7 +77,7 @@ fn run(registry: &Registry) -> Result<Exit> {
     let criterion = crate::process::quietly(|| CriterionDriver::new(&folder)).with_arguments();
     let criterion: Option<CriterionDriver> = (!timing.rounds_only).then_some(criterion);
 
-    let run = Run::new(registry, &request, timing.modes)?;
+    let run = Run::new(registry, &request, timing.modes, timing.time_limit)?;
     if run::is_worker() {
         return run::serve(&run, criterion);
     }
@@ -88,8 +88,12 @@ fn run(registry: &Registry) -> Result<Exit> {
     } else if has("--bench") && !has("--test") {
         let given: Vec<String> =
             arguments.iter().filter(|&argument| argument != "--bench").cloned().collect();
-        let front: Front =
-            Front { folder, command: command(&given), criterion, criterion_arguments: Some(given) };
+        let front: Front = Front {
+            folder,
+            command: command(&given, timing.out.as_deref()),
+            criterion,
+            criterion_arguments: Some(given),
+        };
         run::bench(&run, jobs, &timing, &front)
     } else if jobs.is_empty() {
         // `cargo test --all-targets NAME` passes its filter to every target.
@@ -100,13 +104,16 @@ fn run(registry: &Registry) -> Result<Exit> {
 }
 
 /// The command that repeats this run.
-fn command(criterion_arguments: &[String]) -> String {
+fn command(criterion_arguments: &[String], out: Option<&Path>) -> String {
     let mut words: Vec<String> = vec!["cargo".into(), "bench".into()];
     let features: String = machine::features().join(",");
     words.extend((!features.is_empty()).then(|| ["--features".into(), features]).into_iter().flatten());
     words.extend(criterion_arguments.first().map(|_| "--".into()));
     words.extend_from_slice(criterion_arguments);
-    shell::command(&Variables::command(), &["SPMV_MATRICES"], &words)
+    // A baseline is kept in the run's own folder.
+    let has_baseline: bool = criterion_arguments.iter().any(|word| word.contains("baseline") || word == "-b");
+    let out = (!has_baseline).then(|| shell::Out::Variable(out.unwrap_or(Path::new("target/spmv"))));
+    shell::command(&Variables::command(), &["SPMV_MATRICES"], &words, out)
 }
 
 /// Splits at commas, because generators contain colons. A path that exists stays whole.

@@ -3,8 +3,8 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use spmv_core::{KernelInfo, VectorOrder};
-use spmv_report::records::KernelRecord;
+use spmv_core::{Error, KernelInfo, VectorOrder};
+use spmv_report::records::{KernelRecord, Rejection};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
@@ -26,10 +26,14 @@ impl Kernel {
 
     /// The entry that it was made from, with the parameters that have been set since.
     pub(crate) fn entry<K: AsMut<KernelInfo> + Any + Clone>(&self) -> K {
-        let entry: Option<&K> = self.entry.downcast_ref();
-        let mut entry: K = entry.expect("a case has only the kernels of its workload and device").clone();
+        self.entry_if().expect("a case has only the kernels of its workload and device")
+    }
+
+    /// The same, if it is of that type.
+    pub(crate) fn entry_if<K: AsMut<KernelInfo> + Any + Clone>(&self) -> Option<K> {
+        let mut entry: K = self.entry.downcast_ref::<K>()?.clone();
         entry.as_mut().clone_from(&self.info);
-        entry
+        Some(entry)
     }
 
     pub(crate) fn record(&self) -> KernelRecord {
@@ -52,4 +56,14 @@ impl AsMut<KernelInfo> for Kernel {
     fn as_mut(&mut self) -> &mut KernelInfo {
         &mut self.info
     }
+}
+
+/// A kernel that does not apply, or for which the machine lacks something, is skipped. Any other error fails it.
+pub(crate) fn rejection(error: impl Into<anyhow::Error>) -> Rejection {
+    error.into().downcast().unwrap_or_else(|error: anyhow::Error| match error.downcast_ref() {
+        Some(Error::Unsupported(_) | Error::Unavailable(_) | Error::OutOfMemory(_)) => {
+            Rejection::Skipped(error.to_string())
+        }
+        _ => Rejection::Failed(error.to_string()),
+    })
 }

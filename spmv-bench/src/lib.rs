@@ -20,6 +20,7 @@ mod kernel;
 mod machine;
 mod memory;
 mod options;
+mod plugin;
 mod portrait;
 mod process;
 mod registry;

@@ -8,10 +8,12 @@ use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::device::{Device, Driver, all_cores, with_driver};
+use crate::kernel::Kernel;
+use crate::plugin::PluginKernel;
 use crate::rivals::steering_variables;
 use crate::timing::Waits;
 
-pub(crate) fn detect(devices: &[Device]) -> Machine {
+pub(crate) fn detect(devices: &[Device], kernels: &[Kernel]) -> Machine {
     let wanted = RefreshKind::nothing()
         .with_cpu(CpuRefreshKind::nothing())
         .with_memory(MemoryRefreshKind::nothing().with_ram());
@@ -32,12 +34,17 @@ pub(crate) fn detect(devices: &[Device]) -> Machine {
         commit: option_env!("SPMV_COMMIT").map(str::to_owned),
         features: features(),
         debug_build: cfg!(debug_assertions),
-        rivals: BTreeMap::new(),
+        rivals: plugin_versions(kernels),
         variables: steering_variables(),
         hides_waits: !Waits::are_told(),
     };
     devices.iter().for_each(|device| with_driver!(device, |driver| driver.describe(&mut machine)));
     machine
+}
+
+/// The build of each plugin that one of `kernels` comes from.
+pub(crate) fn plugin_versions(kernels: &[Kernel]) -> BTreeMap<String, String> {
+    kernels.iter().filter_map(Kernel::entry_if).map(|entry: PluginKernel| entry.plugin.version()).collect()
 }
 
 /// The cargo features of this build.

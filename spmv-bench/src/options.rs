@@ -16,6 +16,7 @@ use spmv_report::keyed::distinct;
 use spmv_report::records::Shard;
 use spmv_report::statistics::Reference;
 
+use crate::plugin::PluginFile;
 use crate::source::{Cache, Source};
 
 /// Where a run goes, unless cargo started it.
@@ -33,6 +34,8 @@ pub(crate) struct Selection {
     /// Kernel ids or globs, separated by commas
     #[arg(long, env = "SPMV_KERNELS", value_name = "GLOBS", default_value = "*")]
     pub(crate) kernels: String,
+    #[command(flatten)]
+    pub(crate) plugins: Plugins,
     /// CPU thread counts [default: all cores, and also 1 if every rival is serial]
     #[arg(long, env = "SPMV_THREADS", value_delimiter = ',')]
     pub(crate) threads: Vec<NonZeroUsize>,
@@ -47,6 +50,21 @@ pub(crate) struct Selection {
     /// The suite that stands in if none is named.
     #[arg(skip = "quick")]
     pub(crate) usual_suite: &'static str,
+}
+
+/// Users' own kernels.
+#[derive(Args, Debug)]
+pub(crate) struct Plugins {
+    /// A shared library with your own kernel in C, C++ or CUDA; may be repeated
+    #[arg(long, env = "SPMV_PLUGINS", value_name = "FILE", value_delimiter = ',')]
+    plugin: Vec<PathBuf>,
+}
+
+#[derive(Args, Debug)]
+pub(crate) struct PluginLimit {
+    /// Fail a plugin that takes this long over one step: seconds, or as 10m
+    #[arg(long, env = "SPMV_TIME_LIMIT", value_name = "TIME", default_value = "600", value_parser = duration)]
+    pub(crate) time_limit: Duration,
 }
 
 /// How to time, and where the results go.
@@ -129,6 +147,13 @@ impl Selection {
             }
         }
         Ok(distinct(sources, |source| source.text().to_owned()))
+    }
+}
+
+impl Plugins {
+    pub(crate) fn files(&self) -> Result<Vec<PluginFile>> {
+        let named = self.plugin.iter().filter(|path| !path.as_os_str().is_empty());
+        Ok(distinct(named.map(|path| PluginFile::new(path)).collect::<Result<Vec<_>>>()?, Clone::clone))
     }
 }
 

@@ -26,8 +26,7 @@ fn picture(matrix: CsrView<'_, f64>) -> Vec<String> {
         matrix.row(row).0.iter().for_each(|&column| line[column as usize * width / matrix.cols()] += 1);
     }
     let fullest: f64 = counts.iter().flatten().copied().max().unwrap_or(0).into();
-    let digit =
-        |&count: &u32| char::from(b'0' + (9.0 * (f64::from(count).ln_1p() / fullest.ln_1p())).ceil() as u8);
+    let digit = |&count: &u32| char::from(b'0' + (9.0 * (f64::from(count) / fullest).sqrt()).ceil() as u8);
     counts.iter().map(|line| line.iter().map(digit).collect()).collect()
 }
 
@@ -41,7 +40,7 @@ mod tests {
     fn a_cell_shows_even_one_entry() {
         let hub = (0..6400).map(|column| (0, column, 1.0));
         let matrix = Csr::from_triplets(2, 6400, hub.chain([(1, 6399, 1.0)])).unwrap();
-        assert_eq!(picture(matrix.view()), ["9".repeat(64), "0".repeat(63) + "2"]);
+        assert_eq!(picture(matrix.view()), ["9".repeat(64), "0".repeat(63) + "1"]);
         assert_eq!(picture(Csr::from_triplets(1, 2, []).unwrap().view()), ["00"]);
     }
 }

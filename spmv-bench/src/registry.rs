@@ -1,14 +1,16 @@
 //! The kernels of all workloads and backends, and choosing among them by id or glob.
 
 use std::iter;
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use globset::{Glob, GlobMatcher};
 use spmv_core::KernelInfo;
 use spmv_report::text::split_patterns;
 
-use crate::device::CPU;
+use crate::device::{CPU, GPU};
 use crate::kernel::Kernel;
+use crate::plugin::PluginFile;
 use crate::workload::Workload;
 use crate::workloads::{PRODUCT, WORKLOADS};
 
@@ -35,7 +37,28 @@ impl Registry {
     /// Adds a GPU kernel for the product, in place of any with the same name.
     #[cfg(feature = "cuda")]
     pub fn with_gpu_kernel(self, kernel: spmv_gpu::product::Kernel) -> Self {
-        self.with(PRODUCT.name(), Kernel::new(crate::device::GPU, kernel))
+        self.with(PRODUCT.name(), Kernel::new(GPU, kernel))
+    }
+
+    /// With the kernels of `files` too, each of whose steps may take `time_limit`.
+    pub(crate) fn with_plugins(&self, files: &[PluginFile], time_limit: Duration) -> Result<Self> {
+        let mut registry: Self = self.clone();
+        for file in files {
+            for entry in file.kernels(time_limit)? {
+                let kernel: Kernel = Kernel::new(if entry.is_cuda() { GPU } else { CPU }, entry);
+                let id: &str = kernel.info().name();
+                ensure!(
+                    cfg!(feature = "cuda") || kernel.device == CPU,
+                    "{id} runs on a GPU, so it needs an spmv that was built with --features cuda"
+                );
+                ensure!(
+                    registry.kernels(PRODUCT).all(|known| known.info().name() != id),
+                    "two kernels would be called {id}; rename a file or a kernel"
+                );
+                registry.kernels.push((PRODUCT.name(), kernel));
+            }
+        }
+        Ok(registry)
     }
 
     fn with(mut self, workload: &'static str, kernel: Kernel) -> Self {

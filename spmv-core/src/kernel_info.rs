@@ -96,9 +96,9 @@ impl KernelInfo {
         self.name.split_once('-').map_or(self.name, |(backend, _)| backend)
     }
 
-    /// Whether the kernel is another library's: its backend is neither `cpu` nor `gpu`.
+    /// Whether the kernel is another library's: its backend is not `cpu`, `gpu` or `plugin`.
     pub fn is_rival(&self) -> bool {
-        !matches!(self.backend(), "cpu" | "gpu")
+        !matches!(self.backend(), "cpu" | "gpu" | "plugin")
     }
 
     /// The declared family. Without one, a rival's is its backend, and any other kernel's is its name.

@@ -41,8 +41,10 @@ impl Estimate {
         Self { value: median(logs).exp(), low: low.exp(), high: high.exp() }
     }
 
+    /// A ratio that is shown as 1.00 is no difference, however sure it is.
     pub fn verdict(self) -> Verdict {
         match (self.low > 1.0, self.high < 1.0) {
+            _ if (self.value - 1.0).abs() < 0.005 => Verdict::Unclear,
             (true, _) => Verdict::Faster,
             (_, true) => Verdict::Slower,
             _ => Verdict::Unclear,

@@ -23,14 +23,14 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(registry: &Registry, Arguments { request, timing }: &Arguments) -> Result<Exit> {
-    let run: Run<'_> = Run::new(registry, request, timing.modes)?;
+    let run: Run<'_> = Run::new(registry, request, timing.modes, timing.time_limit)?;
     let folder: PathBuf = timing.out.clone().unwrap_or_else(|| DEFAULT_FOLDER.into());
     let criterion: Option<CriterionDriver> =
         (!timing.rounds_only).then(|| quietly(|| CriterionDriver::new(&folder)));
     if run::is_worker() {
         return run::serve(&run, criterion);
     }
-    let command: String = shell::own_command(&Arguments::augment_args(Command::new("bench")));
+    let command: String = shell::own_command(&Arguments::augment_args(Command::new("bench")), Some(&folder));
     let front: Front = Front { folder, command, criterion, criterion_arguments: None };
     run::bench(&run, run.jobs(|_| true)?, timing, &front)
 }

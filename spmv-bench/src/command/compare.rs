@@ -31,7 +31,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(Arguments { old, new, policy, out, json }: &Arguments) -> Result<Exit> {
-    let command: String = shell::own_command(&Arguments::augment_args(Command::new("compare")));
+    let command: String = shell::own_command(&Arguments::augment_args(Command::new("compare")), None);
     let comparison: Comparison = comparison::compare(
         [&read_results(old)?, &read_results(new)?],
         file_names,

@@ -24,12 +24,12 @@ use output::Output;
 use spmv_core::io::SparseFormat;
 
 use crate::exit::{Exit, conclude};
-use crate::fetch;
-use crate::options::Modes;
+use crate::options::{Modes, PluginLimit, Plugins};
 use crate::registry::Registry;
 use crate::run::{Run, check};
 use crate::source::{Cache, Source};
 use crate::workloads::Request;
+use crate::{fetch, plugin};
 
 /// Sparse matrix products on CPU and GPU, verified and timed beside MKL, cuSPARSE and sprs
 #[derive(Parser)]
@@ -46,6 +46,10 @@ enum Command {
         /// Print JSON
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        plugins: Plugins,
+        #[command(flatten)]
+        limit: PluginLimit,
     },
     /// Show a matrix's size and row lengths
     Info {
@@ -70,7 +74,12 @@ enum Command {
     /// Compute Y = A X
     Multiply(multiply::Arguments),
     /// Verify kernels without timing them
-    Check(Request),
+    Check {
+        #[command(flatten)]
+        request: Request,
+        #[command(flatten)]
+        limit: PluginLimit,
+    },
     /// Verify and time kernels, and report which is fastest
     Bench(bench::Arguments),
     /// Merge runs, and draw their report again
@@ -96,13 +105,18 @@ enum Command {
 
 /// Runs the `spmv` command on the process's arguments, and returns the exit status.
 pub fn run_command(registry: Registry) -> ExitCode {
+    if let Some(status) = plugin::serve_if_host() {
+        return status;
+    }
     let arguments = Arguments::from_arg_matches(&help::with_examples(Arguments::command()).get_matches());
     conclude(dispatch(&registry, arguments.unwrap_or_else(|error| error.exit()).command))
 }
 
 fn dispatch(registry: &Registry, command: Command) -> Result<Exit> {
     match command {
-        Command::List { json } => list::print(registry, json)?,
+        Command::List { json, plugins, limit } => {
+            list::print(&registry.with_plugins(&plugins.files()?, limit.time_limit)?, json)?
+        }
         Command::Info { matrix, json, cache } => {
             info::print(&Source::parse(&matrix, &cache)?.load(&cache)?, json)?
         }
@@ -114,8 +128,8 @@ fn dispatch(registry: &Registry, command: Command) -> Result<Exit> {
             output.write(|writer| format.write(writer, matrix.view()))?;
         }
         Command::Multiply(arguments) => multiply::run(registry, &arguments)?,
-        Command::Check(request) => {
-            let run: Run<'_> = Run::new(registry, &request, Modes::default())?;
+        Command::Check { request, limit } => {
+            let run: Run<'_> = Run::new(registry, &request, Modes::default(), limit.time_limit)?;
             return check(&run, &run.jobs(|_| true)?);
         }
         Command::Bench(arguments) => return bench::run(registry, &arguments),

@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use spmv_core::io::DenseFormat;
 use spmv_core::product::Problem;
-use spmv_core::{Csr, CsrView, Dense, DenseShape, Layout, Operation};
+use spmv_core::{Csr, CsrView, Dense, DenseShape, Error, Layout, Operation};
 use spmv_cpu::Executor;
+use spmv_report::records::Rejection;
 
 use super::output::Output;
-use crate::device::{Cpu, Device, Driver, GPU, Output as _, Place, with_driver};
-use crate::kernel::Kernel;
+use crate::device::{Cpu, Device, Driver, GPU, Output as _, Place, all_cores, with_driver};
+use crate::kernel::{Kernel, rejection};
+use crate::options::{PluginLimit, Plugins};
+use crate::plugin::{PluginFile, PluginKernel, Session};
 use crate::registry::Registry;
 use crate::source::{Cache, Source, load_dense};
 use crate::workloads::PRODUCT;
@@ -22,9 +25,13 @@ pub(super) struct Arguments {
     /// X, as .npy, Matrix Market, or a row of numbers on each line [default: one column of ones]
     #[arg(long, value_name = "FILE")]
     x: Option<PathBuf>,
-    /// The kernel
-    #[arg(long, value_name = "ID", default_value = "cpu-auto")]
-    kernel: String,
+    /// The kernel [default: cpu-auto, or a plugin's]
+    #[arg(long, value_name = "ID")]
+    kernel: Option<String>,
+    #[command(flatten)]
+    plugins: Plugins,
+    #[command(flatten)]
+    limit: PluginLimit,
     /// Multiply by the transpose
     #[arg(long)]
     transpose: bool,
@@ -36,7 +43,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(registry: &Registry, arguments: &Arguments) -> Result<()> {
-    let id: &str = &arguments.kernel;
+    let plugins: Vec<PluginFile> = arguments.plugins.files()?;
+    let registry: Registry = registry.with_plugins(&plugins, arguments.limit.time_limit)?;
+    let id: &str =
+        arguments.kernel.as_deref().unwrap_or(if plugins.is_empty() { "cpu-auto" } else { "plugin-*" });
     let [kernel] = &registry.select(PRODUCT, id)?[..] else { bail!("`{id}` must name exactly one kernel") };
     let (x_path, out) = (arguments.x.as_deref(), arguments.out.as_deref());
     let source: Source = Source::parse(&arguments.matrix, &arguments.cache)?;
@@ -59,6 +69,11 @@ pub(super) fn run(registry: &Registry, arguments: &Arguments) -> Result<()> {
     let (x_shape, y_shape) = problem.operand_shapes(matrix.rows(), matrix.cols())?;
     let is_vector: bool = given.as_ref().is_none_or(|x| x.is_vector);
     let x = given.map_or_else(|| Dense::filled(x_shape, 1.0), |x| Ok(x.matrix))?;
+    if let Some(entry) = kernel.entry_if() {
+        let y: Dense<f64> =
+            in_host(&entry, matrix.view(), &problem, &x, y_shape).with_context(|| kernel.info().id())?;
+        return output.write(|writer| format.write(writer, y.view(), is_vector));
+    }
     let device: Device = if kernel.device == GPU {
         Device::open(Place::Gpu)?
     } else {
@@ -69,6 +84,23 @@ pub(super) fn run(registry: &Registry, arguments: &Arguments) -> Result<()> {
             .with_context(|| kernel.info().id())?;
         let y: &Dense<f64> = y.on_host()?;
         output.write(|writer| format.write(writer, y.view(), is_vector))
+    })
+}
+
+/// Y starts as NaN, so that an element which the plugin leaves out does not pass for a zero.
+fn in_host(
+    kernel: &PluginKernel,
+    matrix: CsrView<'_, f64>,
+    problem: &Problem,
+    x: &Dense<f64>,
+    y_shape: DenseShape,
+) -> Result<Dense<f64>> {
+    let mut y: Dense<f64> = Dense::filled(y_shape, f64::NAN)?;
+    let called = Session::open(kernel, (matrix, problem), (1.0, x.view(), 0.0), (all_cores(), &[]))
+        .and_then(|mut session| session.prepare(kernel).and_then(|_| session.call(&mut y)));
+    called.map(|()| y).map_err(|error| match rejection(error) {
+        Rejection::Skipped(reason) => Error::Unavailable(reason).into(),
+        fault => Error::Backend(fault.reason().to_owned()).into(),
     })
 }
 

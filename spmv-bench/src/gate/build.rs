@@ -27,6 +27,8 @@ pub(crate) struct Builder {
     workspace: PathBuf,
     /// In cargo's target folder. It has the base's build, and a copy of each binary that no later build replaces.
     folder: PathBuf,
+    /// Cargo's flags for the program.
+    program: [String; 2],
     features: Vec<String>,
     /// The programs of the toolchain that the checkout uses. The base is built elsewhere, where rustup could choose
     /// another.
@@ -39,6 +41,19 @@ pub(crate) struct Builder {
 struct Metadata {
     workspace_root: PathBuf,
     target_directory: PathBuf,
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    targets: Vec<Target>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+    kind: Vec<String>,
 }
 
 impl Builder {
@@ -48,7 +63,8 @@ impl Builder {
             output(Command::new("cargo").args(["metadata", "--no-deps", "--format-version=1"])).context(
                 "--base needs cargo and a checkout of spmv; elsewhere, give built binaries with --base-bin",
             )?;
-        let Metadata { workspace_root, target_directory } = serde_json::from_str(&metadata)?;
+        let Metadata { workspace_root, target_directory, packages } = serde_json::from_str(&metadata)?;
+        let program: [String; 2] = own_program(&packages)?;
         let folder: PathBuf = target_directory.join("spmv-gate");
         let lock: File = fs::create_dir_all(&folder)
             .and_then(|()| File::create(folder.join("lock")))
@@ -63,7 +79,7 @@ impl Builder {
             if own.is_file() { own } else { name.into() }
         };
         let (cargo, rustc): (PathBuf, PathBuf) = (tool("cargo"), given.unwrap_or_else(|| tool("rustc")));
-        Ok(Self { workspace: workspace_root, folder, features, cargo, rustc, _lock: lock })
+        Ok(Self { workspace: workspace_root, folder, program, features, cargo, rustc, _lock: lock })
     }
 
     /// The checkout as it stands, with what is not committed.
@@ -101,7 +117,7 @@ impl Builder {
         Ok(built)
     }
 
-    /// A repository of its own, away from the checkout's cargo settings. `git worktree` would leave an state in the
+    /// A repository of its own, away from the checkout's cargo settings. `git worktree` would leave an entry in the
     /// user's repository if the gate were killed.
     fn check_out(&self, commit: &str) -> Result<TempDir> {
         let tree: TempDir = TempDir::with_prefix("spmv-base-")?;
@@ -131,7 +147,7 @@ impl Builder {
     fn cargo(&self) -> Result<Command> {
         let mut cargo: Command = without_git_variables(&self.cargo);
         cargo.env("RUSTC", &self.rustc);
-        cargo.args(["rustc", "--release", "--locked", "--package=spmv-bench", "--bin=spmv"]);
+        cargo.args(["rustc", "--release", "--locked"]).args(&self.program);
         cargo.args(["--message-format=json-render-diagnostics", "--features", &self.features.join(",")]);
         for (feature, variable, usual) in TOOLCHAINS {
             if self.features.iter().any(|wanted| wanted == feature) {
@@ -181,6 +197,23 @@ impl Builder {
     fn program(&self, side: &str, layout: usize) -> PathBuf {
         self.folder.join(format!("{side}-{layout}")).with_extension(env::consts::EXE_EXTENSION)
     }
+}
+
+/// The workspace's program with the name of the one that is running, so that a crate with kernels of its own gates those.
+/// Without one, it is `spmv`.
+fn own_program(packages: &[Package]) -> Result<[String; 2]> {
+    let own: PathBuf = env::current_exe()?;
+    let find = |name: &OsStr| {
+        packages.iter().find_map(|package| {
+            let named = package.targets.iter().filter(|target| *target.name == *name);
+            let kind: &String =
+                named.flat_map(|target| &target.kind).find(|&kind| kind == "bin" || kind == "example")?;
+            Some([format!("--package={}", package.name), format!("--{kind}={}", name.display())])
+        })
+    };
+    own.file_stem().and_then(find).or_else(|| find("spmv".as_ref())).context(
+        "--base builds the running program, which this workspace lacks; in a crate of your own, use `cargo run --release -- gate`",
+    )
 }
 
 /// Stops the build on a signal that was sent to this process alone.

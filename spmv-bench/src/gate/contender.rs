@@ -8,15 +8,24 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use serde::de::DeserializeOwned;
 
-use super::protocol::{Greeting, Order, SUBCOMMAND};
+use super::protocol::{Greeting, Order, PLUGINS, SUBCOMMAND};
 use crate::device::MKL_SPIN;
+use crate::plugin::PluginFile;
 use crate::process::{Death, Listener, Process, TIME_TO_START};
+
+/// What a side runs.
+pub(crate) struct Build {
+    /// One program, in some orders of its code.
+    pub(crate) layouts: Vec<PathBuf>,
+    pub(crate) plugins: Vec<PluginFile>,
+}
 
 pub(super) struct Contender {
     /// `base` or `head`.
     pub(super) name: &'static str,
     /// The same code in different orders. The first is the one that starts next.
     layouts: Vec<PathBuf>,
+    plugins: Vec<PluginFile>,
     cache: Option<PathBuf>,
     process: Option<Process>,
     /// The first thing that its process complained of since the last order.
@@ -35,8 +44,8 @@ impl Listener for Complaint {
 }
 
 impl Contender {
-    pub(super) fn new(name: &'static str, layouts: Vec<PathBuf>, cache: Option<PathBuf>) -> Self {
-        Self { name, layouts, cache, process: None, complaint: Complaint::default() }
+    pub(super) fn new(name: &'static str, Build { layouts, plugins }: Build, cache: Option<PathBuf>) -> Self {
+        Self { name, layouts, plugins, cache, process: None, complaint: Complaint::default() }
     }
 
     pub(super) fn greet(&mut self, workload: &str, patterns: &[String]) -> Result<Greeting> {
@@ -69,7 +78,7 @@ impl Contender {
     }
 
     pub(super) fn has_one_layout(&self) -> bool {
-        self.layouts.len() == 1
+        self.layouts.len() == 1 && self.plugins.is_empty()
     }
 
     pub(super) fn take_next_layout(&mut self) {
@@ -84,6 +93,7 @@ impl Contender {
         let mut command: Command = Command::new(&self.layouts[0]);
         // MKL's threads would spin on the cores that the other side needs.
         command.arg(SUBCOMMAND).env(MKL_SPIN, "1").envs(self.cache.iter().map(|cache| ("SPMV_CACHE", cache)));
+        command.env(PLUGINS, serde_json::to_string(&self.plugins)?);
         Process::start(&mut command)
             .with_context(|| format!("cannot start the {}, {}", self.name, self.layouts[0].display()))
     }

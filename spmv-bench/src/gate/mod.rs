@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use benchmark::{Benchmark, Case, SideState};
 pub(crate) use build::Builder;
+pub(crate) use contender::Build;
 use contender::Contender;
 use pair::Pair;
 use protocol::Greeting;
@@ -61,12 +62,12 @@ pub(crate) fn sources(request: &Request) -> Result<Vec<(Source, String)>> {
 }
 
 impl Gate<'_> {
-    /// Compares the `base` with the `head`, each of which is one program in some layouts. `None` if the user interrupts.
-    pub(crate) fn run(&self, [base, head]: [Vec<PathBuf>; 2], command: String) -> Result<Option<Comparison>> {
+    /// Compares the `base` with the `head`. `None` if the user interrupts.
+    pub(crate) fn run(&self, [base, head]: [Build; 2], command: String) -> Result<Option<Comparison>> {
         let cache: Option<PathBuf> = self.request.selection.cache.folder().ok();
         let mut contenders: [Contender; 2] =
             [Contender::new("base", base, cache.clone()), Contender::new("head", head, cache)];
-        let patterns: Vec<String> = split_patterns(&self.request.selection.kernels);
+        let patterns: Vec<String> = split_patterns(&self.request.kernels()?);
         let greetings: [Greeting; 2] = [
             contenders[0].greet(self.request.workload.name(), &patterns)?,
             contenders[1].greet(self.request.workload.name(), &patterns)?,

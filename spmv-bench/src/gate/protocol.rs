@@ -7,6 +7,8 @@ use spmv_report::records::{Machine, Rejection, Setting, Shape};
 
 /// The hidden subcommand that takes orders.
 pub(crate) const SUBCOMMAND: &str = "gate-side";
+/// The variable that gives a side its plugins, as JSON.
+pub(super) const PLUGINS: &str = "SPMV_GATE_PLUGINS";
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Order {

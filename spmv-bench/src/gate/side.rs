@@ -1,5 +1,6 @@
 //! A build's part in a gate: it prepares a case, and takes a turn whenever it is told to.
 
+use std::env;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -7,11 +8,12 @@ use spmv_report::keyed::distinct;
 use spmv_report::records::{Rejection, Shape};
 
 use super::placement::scatter_heap;
-use super::protocol::{Greeting, Opened, Opening, Order};
+use super::protocol::{Greeting, Opened, Opening, Order, PLUGINS};
 use crate::device::{Device, Place};
 use crate::exit::Exit;
 use crate::kernel::Kernel;
 use crate::options::Modes;
+use crate::plugin::PluginFile;
 use crate::process::inside::{Orders, StepReporter, reply};
 use crate::registry::Registry;
 use crate::runner::{self, Each, Watched};
@@ -34,6 +36,10 @@ struct Side<'a> {
 /// Carries out the orders on standard input until it ends.
 pub(crate) fn serve(registry: &Registry, cache: &Cache) -> Result<Exit> {
     scatter_heap();
+    let plugins: Vec<PluginFile> =
+        env::var(PLUGINS).map_or(Ok(Vec::new()), |list| serde_json::from_str(&list))?;
+    // The gate keeps the time.
+    let registry: &Registry = &registry.with_plugins(&plugins, Duration::from_secs(u32::MAX.into()))?;
     let mut side: Side<'_> =
         Side { registry, cache, orders: Orders::await_them(), devices: Vec::new(), matrix: None };
     let mut next: Option<Order> = side.orders.next()?;
@@ -64,7 +70,7 @@ fn greet(registry: &Registry, workload: &'static dyn Workload, patterns: &[Strin
         places.into_iter().filter(is_needed).map(Device::open).collect::<Result<_>>()?;
     let offer = |kernel: &Kernel| (kernel.info().id(), kernel.device.to_owned());
     Ok(Greeting {
-        machine: machine::detect(&devices),
+        machine: machine::detect(&devices, &kernels),
         kernels: distinct(kernels.iter().map(offer), Clone::clone),
         misses,
         knows_calls_and_values: true,

@@ -13,6 +13,7 @@ mod worker;
 mod workers;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 pub(crate) use check::check;
@@ -85,8 +86,14 @@ fn benchmark_id(group: &str, kernel: &Kernel) -> String {
 }
 
 impl<'a> Run<'a> {
-    pub(crate) fn new(registry: &Registry, request: &'a Request, modes: Modes) -> Result<Self> {
-        let kernels: Vec<Kernel> = registry.select(request.workload, &request.selection.kernels)?;
+    pub(crate) fn new(
+        registry: &Registry,
+        request: &'a Request,
+        modes: Modes,
+        time_limit: Duration,
+    ) -> Result<Self> {
+        let registry: Registry = registry.with_plugins(&request.plugins()?, time_limit)?;
+        let kernels: Vec<Kernel> = registry.select(request.workload, &request.kernels()?)?;
         // Against serial rivals alone, only one thread gives a fair ratio.
         let on_cpu = kernels.iter().filter(|kernel| kernel.device == CPU).map(Kernel::info);
         let mut rivals = on_cpu.filter(|info| info.is_rival()).peekable();

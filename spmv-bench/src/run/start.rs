@@ -13,6 +13,7 @@ use spmv_report::store::Folder;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{Front, Job, Run};
+use crate::machine::plugin_versions;
 use crate::options::Timing;
 use crate::workloads::read_results;
 
@@ -63,7 +64,11 @@ pub(super) fn describe(
         planned_cases: jobs.iter().map(|job| job.cases.len()).sum(),
         identity: Identity {
             build: build.to_owned(),
-            flags: flags.map(|(name, value)| (name.to_owned(), value)).into(),
+            flags: flags
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value))
+                .chain(plugin_versions(&run.kernels))
+                .collect(),
             inputs,
         },
         machine: None,

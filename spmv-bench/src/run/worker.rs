@@ -23,7 +23,7 @@ pub(crate) fn serve(run: &Run<'_>, mut criterion: Option<CriterionDriver>) -> Re
     let mut input: Option<Box<dyn LoadedInput>> = None;
     while let Some(order) = orders.next()? {
         let reply: Reply = match order {
-            Order::Describe => Reply::Described(machine::detect(&run.devices).into()),
+            Order::Describe => Reply::Described(machine::detect(&run.devices, &run.kernels).into()),
             Order::Load(source) => {
                 drop(input.take());
                 match run.load(&source).map(|loaded| input.insert(loaded)) {

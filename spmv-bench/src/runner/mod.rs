@@ -9,12 +9,11 @@ mod watched;
 use std::collections::BTreeMap;
 
 pub(crate) use measure::{Heading, record};
-use spmv_report::records::Rejection;
+use spmv_report::records::{Rejection, Task};
 pub(crate) use watched::Watched;
-use watched::rejection;
 
 use crate::device::{Driver, with_driver};
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, rejection};
 use crate::timing::{PAUSE, Waits, undisturbed};
 use crate::workload::{Aim, Case, LoadedInput, Operands, Stage};
 
@@ -72,14 +71,16 @@ fn all_lack<V>(rejections: Vec<Rejection>) -> Each<V> {
 
 /// Verifies each kernel of `case`, also on its workload's variants of the task.
 pub(crate) fn check(case: &Case<'_>, input: &dyn LoadedInput) -> Each<()> {
-    let mut gravest: Each<()> = vec![Ok(()); case.kernels.len()];
-    for task in [case.task.clone()].into_iter().chain(case.workload.variants_to_check(&case.task)) {
+    let verdicts = |task: Task| {
         let case: Case<'_> = Case { task, ..case.clone() };
-        let verdicts = run(&case, input, Aim::Check, |runner| Ok(runner.one_by_one(|_| Ok(()))));
-        for (known, verdict) in gravest.iter_mut().zip(verdicts.unwrap_or_else(all_lack)) {
-            // A skip must not hide a wrong result on a variant.
-            let gravity = |verdict: &Result<(), Rejection>| verdict.as_ref().err().map(Rejection::is_fault);
-            if gravity(&verdict) > gravity(known) {
+        run(&case, input, Aim::Check, |runner| Ok(runner.one_by_one(|_| Ok(())))).unwrap_or_else(all_lack)
+    };
+    let is_fault = |verdict: &Result<(), Rejection>| verdict.as_ref().is_err_and(Rejection::is_fault);
+    let mut gravest: Each<()> = verdicts(case.task.clone());
+    for variant in case.workload.variants_to_check(&case.task) {
+        // A kernel need not take a variant, but must be right if it does.
+        for (known, verdict) in gravest.iter_mut().zip(verdicts(variant)) {
+            if is_fault(&verdict) && !is_fault(known) {
                 *known = verdict;
             }
         }

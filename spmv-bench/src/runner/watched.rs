@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use spmv_core::Error;
 use spmv_report::records::{Details, PlanCost, Rejection};
 
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, rejection};
 use crate::process::inside::die;
 use crate::timing::Timer;
 use crate::workload::{Case, Operands, Prepared};
@@ -65,15 +64,5 @@ fn step<V, E>(case: &Case<'_>, kernel: &str, work: impl FnOnce() -> Result<V, E>
         if let Err(error) = case.device.check() {
             die(&format!("left the device unusable: {error}"));
         }
-    })
-}
-
-/// A kernel that does not apply, or for which the machine lacks something, is skipped. Any other error fails it.
-pub(super) fn rejection(error: impl Into<anyhow::Error>) -> Rejection {
-    error.into().downcast().unwrap_or_else(|error: anyhow::Error| match error.downcast_ref() {
-        Some(Error::Unsupported(_) | Error::Unavailable(_) | Error::OutOfMemory(_)) => {
-            Rejection::Skipped(error.to_string())
-        }
-        _ => Rejection::Failed(error.to_string()),
     })
 }

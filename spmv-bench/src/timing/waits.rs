@@ -1,7 +1,8 @@
-//! How long this process's threads waited while another program had their cores, as Linux counts it.
+//! How long the threads of this process and its plugins' hosts waited while another program had their cores, as Linux counts it.
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fs, process, thread};
 
@@ -12,9 +13,13 @@ pub(crate) const PAUSE: Duration = Duration::from_millis(100);
 /// A shorter lap counts as this long, since merely waking a thread would be most of it.
 const SHORTEST_LAP: Duration = Duration::from_millis(10);
 
+static HOSTS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+
 /// One thread's nanoseconds, so far or in one lap.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Thread {
+    /// The id of its process, if that is a host.
+    process: u32,
     /// The one that it last ran on.
     core: usize,
     ran: u64,
@@ -24,15 +29,29 @@ struct Thread {
 
 pub(crate) struct Waits {
     threads: HashMap<u32, Thread>,
+    /// The nanoseconds that each host has run, on threads that have since ended too.
+    hosts: HashMap<u32, u64>,
     since: Instant,
 }
 
 impl Waits {
     pub(crate) fn start() -> Self {
-        let tasks = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+        let hosts: HashMap<u32, u64> = hosts().iter().map(|&host| (host, processor_time(host))).collect();
+        let folders = hosts.keys().map(u32::to_string).chain(["self".into()]);
+        let tasks =
+            folders.flat_map(|folder| fs::read_dir(format!("/proc/{folder}/task"))).flatten().flatten();
         let threads = tasks
             .filter_map(|task| Some((task.file_name().to_str()?.parse().ok()?, Thread::read(&task.path())?)));
-        Self { threads: threads.collect(), since: Instant::now() }
+        Self { threads: threads.collect(), hosts, since: Instant::now() }
+    }
+
+    /// From now on, the threads of the process `host` count as our own.
+    pub(crate) fn watch(host: u32) {
+        hosts().push(host);
+    }
+
+    pub(crate) fn forget(host: u32) {
+        hosts().retain(|&known| known != host);
     }
 
     /// Whether this system tells how long threads wait.
@@ -57,11 +76,40 @@ impl Waits {
             let then: Thread = before.threads.get(&id).copied().unwrap_or_default();
             // The first thread only hands out the work, so its own waits are in no kernel's time.
             let waited: u64 = if id == process::id() { 0 } else { now.waited.saturating_sub(then.waited) };
-            Thread { core: now.core, ran: now.ran.saturating_sub(then.ran), waited }
+            Thread { ran: now.ran.saturating_sub(then.ran), waited, ..*now }
         };
-        (longest_foreign_wait(&self.threads.iter().map(lap).collect::<Vec<Thread>>()) as f64 / elapsed)
-            .min(1.0)
+        let threads: Vec<Thread> = self.threads.iter().map(lap).collect();
+        // A plugin that starts threads in each call may wait for those, which are gone by now.
+        let of_ended = |(host, now): (&u32, &u64)| {
+            let lasting: u64 = threads.iter().filter(|own| own.process == *host).map(|own| own.ran).sum();
+            now.saturating_sub(before.hosts.get(host).unwrap_or(&0) + lasting)
+        };
+        let ended: u64 = self.hosts.iter().map(of_ended).sum();
+        (longest_foreign_wait(&threads).saturating_sub(ended) as f64 / elapsed).min(1.0)
     }
+}
+
+fn hosts() -> MutexGuard<'static, Vec<u32>> {
+    HOSTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// In nanoseconds.
+#[cfg(target_os = "linux")]
+fn processor_time(process: u32) -> u64 {
+    let (mut clock, mut time): (libc::clockid_t, libc::timespec) =
+        (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    // SAFETY: each writes only to the place that it is given.
+    unsafe {
+        if libc::clock_getcpuclockid(process as libc::pid_t, &mut clock) == 0 {
+            libc::clock_gettime(clock, &mut time);
+        }
+    }
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+#[cfg(not(target_os = "linux"))]
+fn processor_time(_: u32) -> u64 {
+    0
 }
 
 /// What `work` gave in the first of its attempts in which every thread had its core, with a pause after any other. If
@@ -84,7 +132,8 @@ pub(crate) fn undisturbed<V, E>(
 impl Thread {
     fn read(task: &Path) -> Option<Self> {
         let text = |name: &str| fs::read_to_string(task.join(name)).ok();
-        Self::parse(&text("schedstat")?, &text("stat")?)
+        let process: u32 = task.ancestors().nth(2)?.file_name()?.to_str()?.parse().unwrap_or_default();
+        Some(Self { process, ..Self::parse(&text("schedstat")?, &text("stat")?)? })
     }
 
     fn parse(schedstat: &str, stat: &str) -> Option<Self> {
@@ -92,7 +141,7 @@ impl Thread {
         const CORE_FIELD: usize = 36;
         let mut times = schedstat.split_whitespace().map(|field| field.parse().ok());
         let core: usize = stat.rsplit_once(')')?.1.split_whitespace().nth(CORE_FIELD)?.parse().ok()?;
-        Some(Self { core, ran: times.next()??, waited: times.next()?? })
+        Some(Self { process: 0, core, ran: times.next()??, waited: times.next()?? })
     }
 }
 
@@ -113,7 +162,7 @@ mod tests {
 
     #[test]
     fn only_waits_that_our_own_threads_cannot_explain_count() {
-        let thread = |core, ran, waited| Thread { core, ran, waited };
+        let thread = |core, ran, waited| Thread { process: 0, core, ran, waited };
         assert_eq!(longest_foreign_wait(&[thread(0, 100, 0), thread(1, 90, 10), thread(1, 10, 90)]), 0);
         assert_eq!(longest_foreign_wait(&[thread(0, 100, 0), thread(1, 45, 55), thread(1, 5, 20)]), 50);
     }
@@ -121,6 +170,9 @@ mod tests {
     #[test]
     fn a_name_with_brackets_and_blanks_shifts_no_field() {
         let stat = format!("7 (a) b) R {}5 0 0", "1 ".repeat(35));
-        assert_eq!(Thread::parse("300 40 2\n", &stat), Some(Thread { core: 5, ran: 300, waited: 40 }));
+        assert_eq!(
+            Thread::parse("300 40 2\n", &stat),
+            Some(Thread { process: 0, core: 5, ran: 300, waited: 40 })
+        );
     }
 }

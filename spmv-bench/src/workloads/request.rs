@@ -1,15 +1,17 @@
 //! The flags that say what to run: those of all workloads, and the chosen workload's own.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use spmv_report::keyed::distinct;
 use spmv_report::records::{Setting, Task};
+use spmv_report::text::split_patterns;
 
 use super::{PRODUCT, WORKLOADS, named};
 use crate::device::Place;
 use crate::options::{Modes, Selection};
+use crate::plugin::PluginFile;
 use crate::source::Source;
 use crate::workload::{Choice, Workload};
 
@@ -81,6 +83,24 @@ impl Request {
     /// The inputs of all shards, each once. None is loaded.
     pub(crate) fn sources(&self) -> Result<Vec<Source>> {
         self.workload.sources(&self.flags.0, &self.selection)
+    }
+
+    pub(crate) fn plugins(&self) -> Result<Vec<PluginFile>> {
+        let files: Vec<PluginFile> = self.selection.plugins.files()?;
+        ensure!(
+            files.is_empty() || self.workload.name() == PRODUCT.name(),
+            "--plugin needs --workload {}",
+            PRODUCT.name()
+        );
+        Ok(files)
+    }
+
+    /// The ids and globs of its kernels. Whoever gives a plugin wants it run, unless they choose among plugins.
+    pub(crate) fn kernels(&self) -> Result<String> {
+        let given: &str = &self.selection.kernels;
+        let is_settled: bool = self.plugins()?.is_empty()
+            || split_patterns(given).iter().any(|pattern| pattern.starts_with("plugin-"));
+        Ok(if is_settled { given.to_owned() } else { format!("{given},plugin-*") })
     }
 
     /// The tasks, and what they take of each input. A flag that would be ignored is a mistake.

@@ -126,6 +126,8 @@ impl Drop for Browser {
 fn browser_follows_every_link() {
     let (shell, browser) = (Shell::new(), Browser::start());
     run_awkward_names(&shell, "--k 1 --threads 1 --kernels cpu-row-split,sprs-csr --rounds 6");
+    shell.forgive_busy_cores("spmv-results");
+    shell.run("report spmv-results", 0);
     fs::rename(shell.path("spmv-results"), shell.path("moved")).unwrap();
     let root = shell.path("moved").display().to_string();
     // The index, and for each matrix criterion's pages of the case and its two kernels.
@@ -141,6 +143,17 @@ fn browser_follows_every_link() {
         browser.value("getComputedStyle(document.body).backgroundColor")
     });
     assert_ne!(colours[0], colours[1]);
+    // On a phone, the speed-ups show without scrolling, and a kernel's name stays in view with it.
+    let phone = json!({"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+    browser.post("/goog/cdp/execute", json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": phone}));
+    let are_in_view = |selector: &str| {
+        let edges = browser.each(selector, "getBoundingClientRect().right.toFixed()");
+        !edges.is_empty() && edges.iter().all(|edge| (40..=390).contains(&edge.parse::<i32>().unwrap()))
+    };
+    assert!([".winners td.n b", ".kernels td.n b", ".answer .n"].into_iter().all(are_in_view));
+    browser.value("document.querySelectorAll('.scroll').forEach(table => table.scrollLeft = 5000)");
+    assert!(are_in_view(".kernels tbody th"));
+    browser.post("/goog/cdp/execute", json!({"cmd": "Emulation.clearDeviceMetricsOverride", "params": {}}));
     browser.click(".winners .name a");
     assert_eq!(browser.each(":target", "textContent"), ["<script>"]);
     browser.click(".kernels a");

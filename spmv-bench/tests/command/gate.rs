@@ -103,6 +103,25 @@ fn the_base_is_built_apart_with_the_same_features_and_the_checkout_stays_as_it_i
 
 #[cfg_attr(windows, ignore = "needs a POSIX shell")]
 #[test]
+fn in_a_crate_of_ones_own_the_gate_builds_the_running_program() {
+    let mut shell = checkout();
+    for file in ["Cargo.toml", "Cargo.lock"] {
+        shell.write(file, shell.read(file).replace("spmv-bench", "mine"));
+    }
+    shell.git("mv src/bin/spmv.rs src/main.rs");
+    shell.git("commit -am renamed");
+    let line =
+        format!("CARGO_TARGET_DIR=target gate --base HEAD --features extra --kernels cpu-row-split {TINY}");
+    shell.refuses(&line, "in a crate of your own");
+    // Copied by another process, for the reason that `script` gives.
+    Command::new("cp").args([&shell.program, &shell.path("mine")]).assert().success();
+    shell.program = shell.path("mine");
+    has(&shell.run(&line, 0).0, &["cpu-row-split unchanged"]);
+    has(&shell.read("target/ran"), &["new:true"]);
+}
+
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
+#[test]
 fn the_base_is_built_with_the_toolchain_of_the_checkout() {
     let shell = checkout();
     shell.write("rust-toolchain.toml", format!("[toolchain]\npath = {:?}\n", shell.path("another")));

@@ -35,6 +35,43 @@ fn stored(shell: &Shell) -> usize {
 }
 
 #[test]
+fn trends_have_values_and_intervals_that_agree_and_no_marker_hides_another() {
+    let shell = Shell::new();
+    let mut run = MadeUp::new(&shell);
+    for id in ["r0", "r1", "r2"] {
+        run.file["results"] = json!([]);
+        run.file["machine"]["commit"] = id.into();
+        set(
+            &mut run.file["runs"][0],
+            json!({"id": id, "started": format!("2030-01-0{}T00:00:00Z", &id[1..])}),
+        );
+        // By their medians ours are the slower, and round by round the faster.
+        let ours = [90, 100, 110, 1000, 1000, 1000, 1000];
+        for (kernel, rounds) in
+            [("cpu-a", ours), ("cpu-b", ours), ("sprs-csr", [200, 200, 200, 200, 2000, 2000, 2000])]
+        {
+            set(run.add("m", kernel, 1.0), json!({"run": id, "rounds_ns": rounds}));
+        }
+        run.save(&shell, id);
+        shell.run(&format!("history kept --add {id}"), 0);
+    }
+    let page = shell.read("kept/spmv-pages/matrix-1.html");
+    has(
+        &page,
+        &["cpu-a: 100 ns at r1 (90.0 ns to 1.00 µs)", "cpu-a: 0.5 at r1 (0.45 to 5)", "class=\"whisker\""],
+    );
+    has(
+        &crate::report::words(&page),
+        &["Time at r2 Ratio", "cpu-b 100 ns (90.0 to 1000) 0.50 (0.45 to 5.00)"],
+    );
+    let marker = regex::Regex::new(r#"d="M([\d. ]+)m[^"]*"><title>"#).unwrap();
+    for chart in page.split("<figure").skip(1) {
+        let places = Vec::from_iter(marker.captures_iter(chart).map(|found| found[1].to_owned()));
+        assert!(places.len() >= 6 && std::collections::BTreeSet::from_iter(&places).len() == places.len());
+    }
+}
+
+#[test]
 fn a_ratio_outlasts_a_change_of_runner_and_times_stay_apart() {
     let shell = Shell::new();
     store_runs(&shell, 3);

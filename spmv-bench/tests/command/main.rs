@@ -1,5 +1,6 @@
 //! The `spmv` command, as a user runs it.
 
+mod advice;
 mod basics;
 mod browser;
 mod compare;
@@ -11,6 +12,8 @@ mod gate;
 mod history;
 mod keeping;
 mod made_up;
+#[cfg(target_os = "linux")]
+mod plugins;
 mod report;
 #[path = "../shell/mod.rs"]
 mod shell;

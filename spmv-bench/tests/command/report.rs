@@ -13,7 +13,7 @@ fn figure(row: &Row, column: &str) -> f64 {
 }
 
 /// The text of a page, without its tags.
-fn words(page: &str) -> String {
+pub(crate) fn words(page: &str) -> String {
     regex::Regex::new("<[^>]*>").unwrap().replace_all(page, " ").into_owned()
 }
 
@@ -29,8 +29,8 @@ fn speed_ups_are_over_the_best_rival_of_each_case() {
     run.save(&shell, "run");
     let (out, _) = shell.run("report run", 0);
     let lines = [
-        "won k = 1, f64, 1 thread cpu-a 100 ns 8.00x 8.00 to 8.00 faster rival-a (best rival)",
-        "lost k = 1, f64, 1 thread rival-b 200 ns 2.00x 2.00 to 2.00 faster cpu-a (our fastest)",
+        "won k = 1, f64, 1 thread cpu-a 100 ns 8.00x 8.00 to 8.00 faster over rival-a (best rival)",
+        "lost k = 1, f64, 1 thread rival-b 200 ns 0.50x 0.50 to 0.50 we lose cpu-a, our fastest, over it",
         "best rival 2.00x 2.00 to 2.00 faster 2 0.50x lost",
     ];
     has(&out, &lines);
@@ -38,7 +38,7 @@ fn speed_ups_are_over_the_best_rival_of_each_case() {
     has(&shell.read("run/summary.md").replace('|', ""), &lines);
     has(
         &words(&shell.read("run/index.html")),
-        &[lines[2], "cpu-a 100 ns 8.00x 8.00 to 8.00 ▲ faster rival-a"],
+        &[lines[2], "cpu-a 100 ns 8.00x 8.00 to 8.00 ▲ faster over rival-a"],
     );
     let rows = shell.csv("run");
     let verdicts: Vec<_> = rows.iter().map(|row| (figure(row, "speedup"), &*row["verdict"])).collect();
@@ -138,7 +138,7 @@ fn set_up_and_copies_are_won_back_after_so_many_calls() {
         &words(&shell.read("run/index.html")),
         &[
             "cpu-converted 500 ns 1.50 µs 3.00x",
-            "gpu-a 100 ns 5.00x 100 µs 300 ns 201 calls 800 calls",
+            "201 calls 800 calls cpu-converted, 1 thread 500 ns gpu-a 100 ns 5.00x 100 µs 300 ns",
             "never",
         ],
     );

@@ -18,8 +18,8 @@ fn each_number_of_calls_is_a_case_with_repeated_set_ups() {
     assert!(results[0]["group"].as_str().unwrap().ends_with(",calls=10"));
     assert!(!results[2]["group"].as_str().unwrap().contains("calls"));
     for (result, row) in results.iter().zip(shell.csv("spmv-results")) {
-        let [setup, call, calls] =
-            ["setup_ns", "median_ns", "calls"].map(|field| result[field].as_f64().unwrap());
+        let [setup, calls] = ["setup_ns", "calls"].map(|field| result[field].as_f64().unwrap());
+        let call: f64 = row["time_ns"].parse().unwrap();
         assert_eq!(result["setup_samples_ns"].as_array().unwrap().len(), 6);
         assert_eq!(row["total_ns"].parse::<f64>().unwrap(), setup + calls * call);
     }

@@ -97,9 +97,9 @@ fn particles_are_counted_and_the_report_says_where_the_gpu_overtakes() {
 
     results.retain(|result| result["kernel"] == "cpu-transport" && result["phase"] == "step");
     for (place, gpu_ns) in [300.0, 100.0].into_iter().enumerate() {
-        results[place]["median_ns"] = json!(200.0);
+        results[place]["rounds_ns"] = json!(vec![200.0; 6]);
         results.push(results[place].clone());
-        let on_gpu = json!({"kernel": "gpu-transport", "device": "gpu", "threads": null, "isa": null, "median_ns": gpu_ns});
+        let on_gpu = json!({"kernel": "gpu-transport", "device": "gpu", "threads": null, "isa": null, "rounds_ns": vec![gpu_ns; 6]});
         set(results.last_mut().unwrap(), on_gpu);
     }
     let mut file = shell.file("spmv-results/results.json");

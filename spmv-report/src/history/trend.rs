@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::estimate::{Estimate, median};
 use crate::keyed::{distinct, grouped};
-use crate::records::{Machine, Measurement, Record, Results, Setting};
+use crate::records::{Machine, Record, Results, Setting};
 use crate::statistics::Timed;
 
 /// One matrix and setting, on whatever machine.
@@ -26,16 +26,26 @@ pub(crate) struct Sample<'a> {
     pub(crate) ratio: Option<Estimate>,
 }
 
+impl Sample<'_> {
+    /// In nanoseconds. Beside a rival it follows from the ratio, so that the two never disagree on which is faster.
+    pub(crate) fn time(&self) -> Estimate {
+        let own: Estimate = self
+            .ratio
+            .unwrap_or_else(|| Estimate::of_logs(self.timed.rounds().iter().map(|time| time.ln()), 1));
+        let scale: f64 = self.timed.call() / own.value;
+        Estimate { value: self.timed.call(), low: own.low * scale, high: own.high * scale }
+    }
+}
+
 pub fn trends(runs: &[Results]) -> Vec<Trend<'_>> {
     let mut samples: Vec<((&str, String), Sample<'_>)> = Vec::new();
     for (run, results) in runs.iter().enumerate() {
         let (machines, names): (HashMap<&str, &Machine>, HashMap<&str, &str>) =
             (results.machines_by_run(), results.matrix_names());
         for record in results.cases.results.iter().filter(|record| record.disturbance().is_none()) {
-            let Some(measurement): Option<&Measurement> = record.measurement() else { continue };
+            let Some(timed) = Timed::of(record) else { continue };
             let machine: &Machine = machines[record.run.as_str()];
-            let sample: Sample<'_> =
-                Sample { run, machine, timed: Timed { record, measurement }, ratio: None };
+            let sample: Sample<'_> = Sample { run, machine, timed, ratio: None };
             samples.push(((names[record.input.name.as_str()], label(record, machine)), sample));
         }
     }
@@ -73,6 +83,7 @@ fn trend<'a>(keyed: Vec<((&'a str, String), Sample<'a>)>) -> Trend<'a> {
     for sample in samples.iter_mut().filter(|sample| Some(sample.timed.id()) != rival) {
         let rival: Option<&Timed<'_>> = by_run.get(&(sample.run, sample.timed.record.run.as_str()));
         sample.ratio = rival.map(|rival| rival.speed_up_over(sample.timed));
+        sample.timed = rival.map_or(sample.timed, |&rival| sample.timed.paired_with(rival));
     }
     Trend { matrix, setting, rival, samples }
 }

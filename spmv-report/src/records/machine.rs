@@ -26,7 +26,7 @@ pub struct Machine {
     pub commit: Option<String>,
     pub features: Vec<String>,
     pub debug_build: bool,
-    /// The version of each rival library, by backend.
+    /// The version of each rival library, by backend, and the build of each plugin.
     pub rivals: BTreeMap<String, String>,
     /// The environment's variables that steer them.
     #[serde(default)]

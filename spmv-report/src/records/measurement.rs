@@ -64,16 +64,6 @@ pub struct PhaseTime {
 }
 
 impl Measurement {
-    /// In the [unit](Amount::unit) of its work.
-    pub(crate) fn rate(&self) -> f64 {
-        self.work.amount.count() as f64 * 1e9 / self.median_ns / self.work.amount.unit().1
-    }
-
-    /// The model's bytes a second, over what memory gave in the same run.
-    pub(crate) fn bandwidth_share(&self) -> f64 {
-        self.work.compulsory_bytes as f64 * 1e9 / self.median_ns / self.limits.read_bandwidth
-    }
-
     pub(crate) fn fits_in_cache(&self) -> bool {
         self.limits.cache_bytes.is_some_and(|cache| self.work.touched_bytes <= cache as u64)
     }

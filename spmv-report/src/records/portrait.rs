@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 pub struct Portrait {
     pub symmetric: bool,
     pub row_lengths: RowLengths,
-    /// A digit for each cell: 0 if it is empty, and else up to 9 by the logarithm of its entries.
+    /// A digit for each cell: 0 if it is empty, and else up to 9 for the fullest.
     pub picture: Vec<String>,
 }
 

@@ -24,6 +24,8 @@ pub struct Vocabulary {
     pub alternatives: Option<Alternatives>,
     /// Whether a kernel has next to no set-up. A case without a rival breaks even against the fastest such.
     pub is_plain: fn(&KernelRecord) -> bool,
+    /// The line of Rust that prepares a record's kernel for its case.
+    pub code: fn(&Record, &Machine) -> Option<String>,
     /// The vendors' libraries that may be among its rivals.
     pub vendors: &'static [Vendor],
     /// What qualifies a time from this machine, in sentences.
@@ -96,6 +98,7 @@ impl Vocabulary {
         copying: None,
         alternatives: None,
         is_plain: |_| false,
+        code: |_, _| None,
         vendors: &[],
         caveats: |_, _| Vec::new(),
     };

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::means::Mean;
 use super::overview::{Case, Overview, Placed};
 use super::plugins::{self, Opponent};
+use super::summary::Summary;
 use crate::estimate::Estimate;
 use crate::keyed::distinct;
 use crate::records::{Amount, Fields, Record, fields_of};
@@ -21,9 +22,11 @@ const COLUMNS: &str = "workload,suite,input,fingerprint,tiled,first_row,rows,col
     rival,ranked,status,reason,median_ns,gflops,items_per_second,add_back,copy_ns,bandwidth_share,fits_in_cache,setup_ns,\
     plan_bytes,refresh_ns,break_even_calls,reference,reference_kind,speedup,speedup_low,speedup_high,verdict,run,host,cpu,\
     gpu,commit,calls,values,setup_low_ns,setup_high_ns,total_ns,total_reference,total_speedup,total_speedup_low,\
-    total_speedup_high,break_even_low,break_even_high,role,over_rival,over_auto,mean_over_rival,mean_over_auto";
+    total_speedup_high,break_even_low,break_even_high,role,over_rival,over_auto,mean_over_rival,mean_over_auto,\
+    time_ns,advised,saved_ns,code,gpu_pays_calls,gpu_pays_calls_copying";
 
-pub(super) fn write(out: &mut dyn Write, overview: &Overview<'_>) -> Result<()> {
+pub(super) fn write(out: &mut dyn Write, summary: &Summary<'_>) -> Result<()> {
+    let overview: &Overview<'_> = summary.overview;
     let own = overview.cases().map(|(_, case)| &case.setting().task).flat_map(|task| {
         task.axes
             .keys()
@@ -33,11 +36,23 @@ pub(super) fn write(out: &mut dyn Write, overview: &Overview<'_>) -> Result<()> 
     let columns: Vec<&str> = distinct(COLUMNS.split(',').chain(own), |&column| column);
     let mut writer: csv::Writer<&mut dyn Write> = csv::Writer::from_writer(out);
     writer.write_record(&columns)?;
-    let mut of_plugins: HashMap<*const Record, Fields> = plugin_figures(overview);
+    let mut more: HashMap<*const Record, Fields> = plugin_figures(overview);
+    let mut add =
+        |timed: Timed<'_>, own: Value| more.entry(timed.record).or_default().extend(fields_of(&own));
+    for advice in &summary.advice {
+        add(advice.kernel, json!({"advised": true, "saved_ns": advice.saved(), "code": advice.code}));
+    }
+    for pays in &summary.gpu_pays {
+        let [staying, copying] = pays.after.map(|after| match after {
+            Payback::After { calls, .. } => json!(calls),
+            _ => json!("never"),
+        });
+        add(pays.gpu, json!({"gpu_pays_calls": staying, "gpu_pays_calls_copying": copying}));
+    }
     for (_, case) in overview.cases() {
         for &record in &case.records {
             let mut row: Fields = row(case, record);
-            row.extend(of_plugins.remove(&ptr::from_ref(record)).unwrap_or_default());
+            row.extend(more.remove(&ptr::from_ref(record)).unwrap_or_default());
             writer.write_record(columns.iter().map(|&column| cell(row.get(column))))?;
         }
     }
@@ -46,7 +61,7 @@ pub(super) fn write(out: &mut dyn Write, overview: &Overview<'_>) -> Result<()> 
 
 /// Text that a spreadsheet would take for a formula gets an apostrophe first, as does text that starts with one, so
 /// that the mark can always be taken off.
-fn cell(value: Option<&Value>) -> String {
+pub(super) fn cell(value: Option<&Value>) -> String {
     let is_risky = |text: &str| {
         text.starts_with(['\t', '\r', '\n', '\'']) || text.trim_start().starts_with(['=', '+', '-', '@'])
     };
@@ -89,22 +104,24 @@ fn row<'a>(case: &Case<'a>, record: &'a Record) -> Fields {
     let machine = case.machine;
     add(json!({"host": machine.host, "cpu": machine.cpu, "gpu": machine.gpu, "commit": machine.commit}));
     add(json!({"role": record.kernel.role()}));
-    let Some(measurement) = record.measurement() else { return row };
-    let timed: Timed<'a> = Timed { record, measurement };
+    let place: Option<(Timed<'a>, Estimate)> = case.standings.as_ref().and_then(|own| own.place_of(record));
+    let Some(timed @ Timed { measurement, .. }) = place.map(|(timed, _)| timed).or(Timed::of(record)) else {
+        return row;
+    };
     add(match measurement.work.amount {
-        Amount::Flop(_) => json!({"gflops": measurement.rate()}),
-        amount => json!({"items_per_second": measurement.rate() * amount.unit().1}),
+        Amount::Flop(_) => json!({"gflops": timed.rate()}),
+        amount => json!({"items_per_second": timed.rate() * amount.unit().1}),
     });
     add(json!({
         "reason": record.disturbance(),
-        "bandwidth_share": measurement.bandwidth_share(),
+        "bandwidth_share": timed.bandwidth_share(),
+        "time_ns": timed.call(),
         "fits_in_cache": measurement.fits_in_cache(),
         "setup_low_ns": timed.setup().low,
         "setup_high_ns": timed.setup().high,
         "total_ns": timed.total(),
     }));
-    let Some(standings) = &case.standings else { return row };
-    let Some((_, speed_up)) = standings.place_of(record) else { return row };
+    let Some((standings, (_, speed_up))) = case.standings.as_ref().zip(place) else { return row };
     add(json!({
         "reference": standings.reference.id(),
         "reference_kind": standings.basis.words(),

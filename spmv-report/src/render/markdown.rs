@@ -2,21 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::headline;
-use super::means::Means;
-use super::overview::Overview;
-use super::troubles::Troubles;
+use super::summary::Summary;
+use super::{advice, gpu_pays, headline};
 use crate::table::Table;
+use crate::text::plain;
 
 /// The most lines of one kind, which keeps it within what a comment may hold.
 const MOST_LINES: usize = 100;
 
-pub(super) fn write(
-    out: &mut dyn Write,
-    overview: &Overview<'_>,
-    troubles: &Troubles,
-    means: &Means,
-) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, summary: &Summary<'_>) -> io::Result<()> {
+    let Summary { overview, advice, gpu_pays, means, troubles } = summary;
     writeln!(out, "# spmv results\n")?;
     let gravest_first = troubles.lines(MOST_LINES).into_iter().rev();
     overview
@@ -24,9 +19,21 @@ pub(super) fn write(
         .into_iter()
         .chain(gravest_first)
         .try_for_each(|line| writeln!(out, "- {}", escape(&line)))?;
+    if !advice::fits_in_sentences(advice) {
+        write_table(out, advice::CAPTION, &advice::table(advice, MOST_LINES))?;
+    } else if !advice.is_empty() {
+        writeln!(out, "\n## {}", advice::CAPTION)?;
+        for own in advice {
+            let [subject, kernel, rest] =
+                [&own.subject.join(", "), &plain(own.kernel.id()), &own.sentences()].map(|text| escape(text));
+            writeln!(out, "\nOn {subject}: **use {kernel}.** {rest}")?;
+            own.code.iter().try_for_each(|code| writeln!(out, "\n    {code}"))?;
+        }
+    }
+    write_table(out, gpu_pays::CAPTION, &gpu_pays::table(gpu_pays.iter().take(MOST_LINES)))?;
     let (winners, more): (Table, Option<String>) = headline::table(overview, MOST_LINES);
     write_table(out, "The fastest kernel on each case", &winners)?;
-    more.map_or(Ok(()), |more| writeln!(out, "\n{more}"))?;
+    more.into_iter().chain(headline::score(overview)).try_for_each(|line| writeln!(out, "\n{line}"))?;
     means.tables().into_iter().try_for_each(|(caption, table)| write_table(out, caption, table))
 }
 

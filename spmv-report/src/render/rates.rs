@@ -31,7 +31,7 @@ pub(super) fn lines<'a>(records: &[&'a Record], standings: Option<&Standings<'a>
     });
     let unranked =
         records.iter().filter(|record| !record.kernel.ranked || standings.is_none()).filter_map(|&record| {
-            let timed: Timed<'a> = Timed { record, measurement: record.measurement()? };
+            let timed: Timed<'a> = Timed::of(record)?;
             Some(Line {
                 timed,
                 speed_up: None,
@@ -66,12 +66,12 @@ impl Line<'_> {
 
     /// Each figure's title and text: what a call gives, and then what the kernel costs. `traffic` goes after the rate.
     pub(super) fn figures(&self, traffic: (&'static str, String)) -> Vec<(&'static str, String)> {
-        let measurement @ Measurement { median_ns, cost, work, details, .. } = self.timed.measurement;
+        let measurement @ Measurement { cost, work, details, .. } = self.timed.measurement;
         let task: &Task = &self.timed.record.setting.task;
         let has_total: bool = task.calls().is_some();
         let mut figures: Vec<(&'static str, String)> = vec![
-            ("Time", units::time(*median_ns)),
-            (work.amount.unit().0, units::number(measurement.rate())),
+            ("Time", units::time(self.timed.call())),
+            (work.amount.unit().0, units::number(self.timed.rate())),
             traffic,
         ];
         let own = |figure: &Figure| {
@@ -86,7 +86,7 @@ impl Line<'_> {
         figures.push((if has_total { "Plan" } else { "Memory" }, units::bytes(cost.plan_bytes)));
         figures.extend(has_total.then(|| ("Breaks even", self.break_even.clone())));
         let refresh =
-            |time: f64| ("Refresh", format!("{} = {:.1} calls", units::time(time), time / median_ns));
+            |time: f64| ("Refresh", format!("{} = {:.1} calls", units::time(time), time / self.timed.call()));
         figures.extend(details.refresh_ns.map(refresh));
         figures
     }

@@ -28,7 +28,7 @@ pub(super) fn size(input: &Input, vocabulary: &Vocabulary) -> String {
 }
 
 /// What a case's times should be read against.
-pub(super) fn context(Timed { record, measurement }: Timed<'_>) -> String {
+pub(super) fn context(Timed { record, measurement, .. }: Timed<'_>) -> String {
     let Measurement { work, limits, details, .. } = measurement;
     let mut facts: Vec<String> =
         vec![format!("memory reads at {} GB/s", units::number(limits.read_bandwidth / 1e9))];

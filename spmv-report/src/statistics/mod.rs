@@ -9,6 +9,6 @@ mod standings;
 mod total;
 
 pub(crate) use mean::{Duel, geometric_mean};
-pub(crate) use payback::{Copies, Payback, break_even};
+pub(crate) use payback::{Copies, Payback, break_even, break_even_against};
 pub use reference::Reference;
 pub(crate) use standings::{Basis, Standings, Timed};

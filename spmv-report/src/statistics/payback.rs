@@ -33,6 +33,15 @@ pub(crate) fn break_even<'a>(standings: &Standings<'a>, kernel: Timed<'a>) -> Op
         Basis::Fastest => (standings.ranked().find(|timed| is_plain(&timed.record.kernel))?, &[]),
         _ => (standings.reference, &standings.candidates),
     };
+    Some(break_even_against(kernel, baseline, others))
+}
+
+/// The same against `baseline`, and any `others` that it is the fastest of.
+pub(crate) fn break_even_against<'a>(
+    kernel: Timed<'a>,
+    baseline: Timed<'a>,
+    others: &[Timed<'a>],
+) -> Payback {
     let after = |own: fn(Estimate) -> f64, theirs: fn(Estimate) -> f64| {
         let against = |other: &Timed<'a>| {
             let saving_ns: f64 = other.call() * (1.0 - theirs(kernel.speed_up_over(*other)).recip());
@@ -40,7 +49,7 @@ pub(crate) fn break_even<'a>(standings: &Standings<'a>, kernel: Timed<'a>) -> Op
         };
         others.iter().chain([&baseline]).filter_map(against).max().unwrap_or(1)
     };
-    Some(match kernel.speed_up_over(baseline).verdict() {
+    match kernel.speed_up_over(baseline).verdict() {
         _ if kernel.is(baseline) => Payback::Baseline,
         Verdict::Unclear => Payback::Unclear,
         Verdict::Slower => Payback::Never,
@@ -54,7 +63,7 @@ pub(crate) fn break_even<'a>(standings: &Standings<'a>, kernel: Timed<'a>) -> Op
             low: after(|own| own.low, |theirs| theirs.high),
             high: after(|own| own.high, |theirs| theirs.low),
         },
-    })
+    }
 }
 
 /// What a GPU kernel's total lacks, in nanoseconds.

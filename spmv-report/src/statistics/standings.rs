@@ -2,17 +2,47 @@
 
 use super::mean::fastest;
 use super::{Duel, Reference};
-use crate::estimate::{Estimate, Verdict};
-use crate::records::{Measurement, Record};
+use crate::estimate::{Estimate, Verdict, median};
+use crate::records::{Amount, Measurement, Record};
 
 /// A record that has a time.
 #[derive(Clone, Copy)]
 pub(crate) struct Timed<'a> {
     pub(crate) record: &'a Record,
     pub(crate) measurement: &'a Measurement,
+    call_ns: f64,
 }
 
 impl<'a> Timed<'a> {
+    pub(crate) fn of(record: &'a Record) -> Option<Self> {
+        let measurement: &'a Measurement = record.measurement()?;
+        Some(Self { record, measurement, call_ns: median(measurement.rounds_ns.iter().copied()) })
+    }
+
+    /// The time of a call, in nanoseconds: the median of its rounds, unless it has been [paired](Self::paired_with).
+    pub(crate) fn call(self) -> f64 {
+        self.call_ns
+    }
+
+    /// With the time that follows from `reference`'s and the speed-up over it. Two medians could come from rounds in
+    /// which the machine had different speeds, and so contradict that speed-up.
+    pub(crate) fn paired_with(self, reference: Self) -> Self {
+        Self { call_ns: reference.call_ns / self.speed_up_over(reference).value, ..self }
+    }
+
+    /// In its work's own unit.
+    pub(crate) fn rate(self) -> f64 {
+        let amount: Amount = self.measurement.work.amount;
+        amount.count() as f64 * 1e9 / self.call_ns / amount.unit().1
+    }
+
+    /// The model's bytes a second, over what memory gave in the same run.
+    pub(crate) fn bandwidth_share(self) -> f64 {
+        self.measurement.work.compulsory_bytes as f64 * 1e9
+            / self.call_ns
+            / self.measurement.limits.read_bandwidth
+    }
+
     pub(crate) fn id(self) -> &'a str {
         &self.record.kernel.id
     }
@@ -52,7 +82,7 @@ impl<'a> Timed<'a> {
         Estimate::paired(self.rounds(), other.rounds())
     }
 
-    pub(super) fn fastest(candidates: &[Self]) -> Option<Self> {
+    pub(crate) fn fastest(candidates: &[Self]) -> Option<Self> {
         fastest(&Self::rounds_of(candidates)).map(|pick| candidates[pick])
     }
 
@@ -110,7 +140,7 @@ impl<'a> Standings<'a> {
         }
         let ranked = || {
             let ranked = records.iter().filter(|record| record.kernel.ranked);
-            ranked.filter_map(|&record| Some(Timed { record, measurement: record.measurement()? }))
+            ranked.filter_map(|&record| Timed::of(record))
         };
         let has_fair_rival: bool = ranked().any(Timed::is_fair_rival);
         let qualifies = |timed: Timed<'a>, basis: Basis| match basis {
@@ -124,8 +154,10 @@ impl<'a> Standings<'a> {
         let basis: Basis = bases.into_iter().find(|&basis| ranked().any(|timed| qualifies(timed, basis)))?;
         let candidates: Vec<Timed<'a>> = ranked().filter(|&timed| qualifies(timed, basis)).collect();
         let reference: Timed<'a> = Timed::fastest(&candidates)?;
+        let candidates: Vec<Timed<'a>> =
+            candidates.into_iter().map(|timed| timed.paired_with(reference)).collect();
         let mut places: Vec<(Timed<'a>, Estimate)> =
-            ranked().map(|timed| (timed, timed.speed_up_over(reference))).collect();
+            ranked().map(|timed| (timed.paired_with(reference), timed.speed_up_over(reference))).collect();
         places.sort_by(|a, b| b.1.value.total_cmp(&a.1.value));
         Some(Self { reference, basis, candidates, places })
     }

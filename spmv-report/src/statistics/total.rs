@@ -1,7 +1,7 @@
 //! What a user waits for: a kernel's set-up, and then the stated number of calls.
 
 use super::Timed;
-use crate::estimate::{Estimate, median};
+use crate::estimate::Estimate;
 
 impl Timed<'_> {
     /// `None` for a workload without such a number.
@@ -21,21 +21,17 @@ impl Timed<'_> {
         Some(self.setup().value + self.calls()? * self.call())
     }
 
-    /// The time of a call in the rounds, in nanoseconds.
-    pub(crate) fn call(self) -> f64 {
-        median(self.rounds().iter().copied())
-    }
-
     /// Each end takes the worse end of both set-ups and of the calls' ratio, so the interval errs on the wide side.
     pub(crate) fn total_speed_up_over(self, other: Self) -> Option<Estimate> {
         let (own, theirs, per_call) = (self.setup(), other.setup(), self.speed_up_over(other));
         let their_calls: f64 = self.calls()? * other.call();
         let ratio =
             |own: f64, theirs: f64, per_call: f64| (theirs + their_calls) / (own + their_calls / per_call);
+        let value: f64 = other.total()? / self.total()?;
         Some(Estimate {
-            value: ratio(own.value, theirs.value, per_call.value),
-            low: ratio(own.high, theirs.low, per_call.low),
-            high: ratio(own.low, theirs.high, per_call.high),
+            value,
+            low: ratio(own.high, theirs.low, per_call.low).min(value),
+            high: ratio(own.low, theirs.high, per_call.high).max(value),
         })
     }
 

@@ -9,5 +9,5 @@ mod read;
 
 pub use folder::{EXPORT, FILE_NAME, Folder, Purpose};
 pub use journal::Journal;
-pub(crate) use ours::{CSV, INDEX, MARKDOWN, PAGES};
+pub(crate) use ours::{CSV, INDEX, MARKDOWN, METHOD_START, PAGES, PAPER, PAPER_MARK, paper_files};
 pub use read::read;

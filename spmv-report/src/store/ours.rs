@@ -14,7 +14,13 @@ pub(crate) const INDEX: &str = "index.html";
 pub(crate) const PAGES: &str = "spmv-pages";
 pub(crate) const CSV: &str = "results.csv";
 pub(crate) const MARKDOWN: &str = "summary.md";
+pub(crate) const PAPER: &str = "spmv-paper";
 
+/// The first line of the files for a paper has this, or they start with one of the other two.
+pub(crate) const PAPER_MARK: &str =
+    "Written by spmv, which replaces this file with each report. Edit a copy.";
+pub(crate) const METHOD_START: &str = "These results were measured with spmv";
+const PAPER_CSV_START: &str = "case,over,kernel,geometric_mean";
 /// Every page has this, and then a title with `spmv` in it.
 const POLICY: &str = "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<title>";
 const CSV_START: &str = "workload,suite,input,fingerprint,tiled,";
@@ -57,7 +63,7 @@ pub(super) fn has_gate(folder: &Path) -> bool {
 /// A file that drawing the folder again would replace or remove, and that is not ours.
 pub(super) fn foreign_file(folder: &Path, purpose: Purpose) -> Option<PathBuf> {
     let names: &[&str] = match purpose {
-        Purpose::Run => &[INDEX, MARKDOWN, CSV, PAGES, criterion_pages::FOLDER],
+        Purpose::Run => &[INDEX, MARKDOWN, CSV, PAGES, PAPER, criterion_pages::FOLDER],
         Purpose::Comparison => &[INDEX, MARKDOWN],
         Purpose::History => &[INDEX, PAGES, EXPORT],
     };
@@ -68,6 +74,15 @@ pub(super) fn foreign_file(folder: &Path, purpose: Purpose) -> Option<PathBuf> {
             PAGES if path.is_dir() => {
                 return visible(&path)
                     .find(|page| !start(page).is_some_and(|text| text.is_empty() || is_page(&text)));
+            }
+            PAPER if path.is_dir() => {
+                let is_ours = |text: String| {
+                    text.lines().next().is_some_and(|line| line.contains(PAPER_MARK))
+                        || [METHOD_START, PAPER_CSV_START].iter().any(|ours| text.starts_with(ours))
+                };
+                return paper_files(folder)
+                    .map(|name| folder.join(name))
+                    .find(|file| !start(file).is_some_and(is_ours));
             }
             criterion_pages::FOLDER if path.is_dir() => {
                 return visible(&path).find(|entry| !criterion_pages::is_ours(entry));
@@ -82,6 +97,20 @@ pub(super) fn foreign_file(folder: &Path, purpose: Purpose) -> Option<PathBuf> {
             _ => false,
         };
         (!is_ours).then_some(path)
+    })
+}
+
+/// The way from `folder` to each file that has a name of ours. Others, such as what LaTeX has made of them, stay.
+pub(crate) fn paper_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_named_so = |name: &str| {
+        let figure = name.strip_suffix(".svg").and_then(|stem| stem.rsplit_once('-'));
+        matches!(name, "speed-ups.tex" | "speed-ups.csv" | "method.tex" | "method.txt")
+            || figure.is_some_and(|(kind, number)| {
+                matches!(kind, "heat-map" | "profile" | "size") && number.parse::<usize>().is_ok()
+            })
+    };
+    visible(&folder.join(PAPER)).filter_map(move |file| {
+        file.file_name()?.to_str().filter(|name| is_named_so(name)).map(|name| Path::new(PAPER).join(name))
     })
 }
 

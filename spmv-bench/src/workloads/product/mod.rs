@@ -1,9 +1,11 @@
 //! The product workload: SpMV and SpMM.
 
+mod code;
 mod flags;
 mod matrix;
 mod model;
 mod operands;
+mod plugged;
 mod rows;
 mod task;
 

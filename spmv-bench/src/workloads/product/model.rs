@@ -18,8 +18,11 @@ pub(super) fn demand(case: &Case<'_>, Extent { rows, cols, entries }: Extent) ->
         (usize::from(transpose) * case.kernels_on_host()) as f64 * ((value + 8.0) * entries + 4.0 * cols);
     let operands: f64 = 2.0 * (rows + cols) * k as f64 * value;
     let matrices: f64 = 12.0 * entries + 4.0 * rows + copies as f64 * ((value + 4.0) * entries + 8.0 * rows);
+    // A plugin's host has the matrix and the operands again, and its plan may be another copy.
+    let plugins: usize = case.kernels.iter().filter(|kernel| kernel.info().backend() == "plugin").count();
+    let hosts: f64 = plugins as f64 * (2.0 * (value + 4.0) * entries + 8.0 * rows + operands);
     Demand {
-        bytes: matrices + transposes + operands,
+        bytes: matrices + transposes + operands + hosts,
         seconds: (entries + rows) * (1.0 + k as f64 / 4.0) * 1e-9,
     }
 }

@@ -11,6 +11,7 @@ use spmv_core::{Backend, CsrView, Dense, DenseShape, Plan, RowStatistics, Scalar
 use spmv_report::estimate::median;
 use spmv_report::records::{Details, PlanCost, Rejection, Transfers, Work};
 
+use super::plugged::{IdleHosts, Plugged};
 use super::task::Axes;
 use crate::device::{CsrOn, Driver, Flush, Output, Slice, with_driver};
 use crate::kernel::Kernel;
@@ -69,6 +70,7 @@ struct OnDevice<'a, D: Driver, T: Scalar> {
     /// Those of the matrix and of X.
     upload_times: [Duration; 2],
     row_lengths: OnceCell<Option<RowStatistics>>,
+    idle_hosts: IdleHosts,
 }
 
 impl<'a, D: Driver, T: Scalar> OnDevice<'a, D, T> {
@@ -89,12 +91,20 @@ impl<'a, D: Driver, T: Scalar> OnDevice<'a, D, T> {
             flush: (is_timed && case.task.is_cold()).then(|| driver.cache_flush()).transpose()?,
             upload_times: [matrix_time, x_time],
             row_lengths: OnceCell::new(),
+            idle_hosts: IdleHosts::default(),
         })
     }
 }
 
 impl<D: Driver, T: Scalar> Operands for OnDevice<'_, D, T> {
     fn prepare<'a>(&'a self, kernel: &'a Kernel) -> Result<(Box<dyn Prepared + 'a>, Duration)> {
+        if let Some(entry) = kernel.entry_if() {
+            return Plugged::prepare(
+                (self.case, self.trial, &self.idle_hosts),
+                (kernel, &entry),
+                self.is_timed,
+            );
+        }
         let entry: spmv_core::Kernel<D::Backend, Problem> = kernel.entry();
         let (matrix, problem, executor) = (D::lend(&self.matrix), self.trial.problem(), self.executor);
         let (plan, setup) = self.driver.run(kernel.info(), self.is_timed, || {

@@ -19,6 +19,7 @@ pub(super) static VOCABULARY: Vocabulary = Vocabulary {
     is_plain: |kernel| {
         PLAIN_FAMILIES.contains(&kernel.family.as_str()) || PLAIN_RIVALS.contains(&kernel.name())
     },
+    code: super::code::line,
     metrics: &[
         ("GFLOP/s", "Two operations for each entry and each of the k columns, over the time."),
         (

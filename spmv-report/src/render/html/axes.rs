@@ -26,7 +26,6 @@ pub(super) fn charts(overview: &Overview<'_>, matrix: &Matrix<'_>) -> Vec<Chart>
     }
     charts.extend(matrix.cases.iter().filter_map(|case| batches(&overview.title(case), case)));
     charts.extend(matrix.cases.iter().flat_map(|case| sweeps(&overview.title(case), case)));
-    chart::match_styles(&mut charts);
     charts
 }
 
@@ -36,7 +35,7 @@ fn batches(title: &str, case: &Case<'_>) -> Option<Chart> {
         let times: &[BatchTime] = &record.measurement()?.details.batch_times;
         let points: Vec<(f64, f64)> =
             times.iter().map(|batch| (batch.edges as f64, batch.ns.max(1.0))).collect();
-        (points.len() > 1).then(|| Series { name: record.kernel.id.clone(), points })
+        (points.len() > 1).then(|| Series::new(record.kernel.id.clone(), points))
     };
     let series: Vec<Series> = case.records.iter().filter_map(series).take(MOST_LINES).collect();
     let all = || series.iter().flat_map(|series| &series.points);
@@ -56,8 +55,10 @@ fn scaling(title: String, axis: &str, cases: &[&Case<'_>], along: fn(&Setting) -
     let mut kernels: Vec<Vec<(&str, &Record)>> =
         grouped(records.filter(|(_, record)| record.kernel.ranked), |&(id, _)| id);
     let points = |records: &Vec<(&str, &Record)>| {
-        let point =
-            |(_, record): &(&str, &Record)| Some((along(&record.setting), record.measurement()?.rate()));
+        let point = |(_, record): &(&str, &Record)| {
+            let timed = cases.iter().find_map(|case| case.standings.as_ref()?.place_of(record));
+            Some((along(&record.setting), timed?.0.rate()))
+        };
         let mut points: Vec<(f64, f64)> = records.iter().filter_map(point).collect();
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
         points
@@ -67,10 +68,8 @@ fn scaling(title: String, axis: &str, cases: &[&Case<'_>], along: fn(&Setting) -
     chart::keep_best(&mut kernels, |records| {
         (records[0].1.kernel.rival, points(records).iter().map(|point| point.1).sum())
     });
-    let series: Vec<Series> = kernels
-        .iter()
-        .map(|records| Series { name: records[0].0.to_owned(), points: points(records) })
-        .collect();
+    let series: Vec<Series> =
+        kernels.iter().map(|records| Series::new(records[0].0.to_owned(), points(records))).collect();
 
     let all = || series.iter().flat_map(|series| &series.points);
     let x: Axis = Axis::logarithmic(axis, all().map(|point| point.0), chart::short);
@@ -106,9 +105,11 @@ fn sweeps(title: &str, case: &Case<'_>) -> Vec<Chart> {
     let mut charts: Vec<Chart> = Vec::new();
     for (parameter, kernels) in times {
         let swept = kernels.into_iter().filter(|(_, times)| times.len() > 1);
-        let series = |(name, times): (&str, BTreeMap<usize, f64>)| Series {
-            name: name.to_owned(),
-            points: times.into_iter().map(|(value, time)| (value as f64, time)).collect(),
+        let series = |(name, times): (&str, BTreeMap<usize, f64>)| {
+            Series::new(
+                name.to_owned(),
+                times.into_iter().map(|(value, time)| (value as f64, time)).collect(),
+            )
         };
         for series in swept.map(series).collect::<Vec<Series>>().chunks(MOST_LINES) {
             let all = || series.iter().flat_map(|series| &series.points);

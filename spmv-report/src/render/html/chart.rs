@@ -1,5 +1,7 @@
 //! A line chart. Lines differ in dash and marker as well as in colour.
 
+use std::collections::HashMap;
+
 use askama::Template;
 
 use crate::keyed::distinct;
@@ -12,6 +14,8 @@ const MARKERS: [&str; 4] =
 /// The edges of the plot within the picture: left and right, and bottom and top.
 const ACROSS: (f64, f64) = (62.0, 384.0);
 const UP: (f64, f64) = (190.0, 12.0);
+/// Markers that are nearer than this hide each other.
+const MARKER_ROOM: f64 = 6.0;
 /// The least distance between labels, across and up.
 const LABEL_ROOM: (f64, f64) = (34.0, 18.0);
 
@@ -26,32 +30,51 @@ pub(super) struct Axis {
 pub(super) struct Series {
     pub(super) name: String,
     pub(super) points: Vec<(f64, f64)>,
+    /// The ends of each point's interval, if they have any.
+    pub(super) intervals: Vec<(f64, f64)>,
 }
 
 #[derive(Template)]
 #[template(path = "chart.html")]
-pub(super) struct Chart {
-    title: String,
-    note: String,
-    x_title: String,
-    y_title: String,
-    x_ticks: Vec<(String, String)>,
-    y_ticks: Vec<(String, String)>,
-    lines: Vec<Line>,
+pub(crate) struct Chart {
+    pub(crate) title: String,
+    pub(crate) note: String,
+    pub(crate) x_title: String,
+    pub(crate) y_title: String,
+    pub(crate) x_ticks: Vec<(String, String)>,
+    pub(crate) y_ticks: Vec<(String, String)>,
+    pub(crate) lines: Vec<Line>,
 }
 
-struct Line {
-    name: String,
-    path: String,
-    /// Its colour, dash and marker, below [`MOST_LINES`].
+pub(crate) struct Line {
+    pub(crate) name: String,
+    /// Empty if its points are not joined.
+    pub(crate) path: String,
+    /// Its colour, dash and marker. From [`MOST_LINES`] on, the colours come again with other markers.
     style: usize,
-    /// A position, and the values there.
-    marks: Vec<(String, String)>,
+    pub(crate) marks: Vec<Mark>,
+}
+
+pub(crate) struct Mark {
+    pub(crate) at: String,
+    values: String,
+    /// The path of its interval.
+    whisker: Option<String>,
+}
+
+impl Series {
+    pub(super) fn new(name: String, points: Vec<(f64, f64)>) -> Self {
+        Self { name, points, intervals: Vec::new() }
+    }
 }
 
 impl Line {
-    fn marker(&self) -> &'static str {
-        MARKERS[self.style % MARKERS.len()]
+    pub(crate) fn colour(&self) -> usize {
+        self.style % MOST_LINES
+    }
+
+    pub(crate) fn marker(&self) -> &'static str {
+        MARKERS[(self.style + self.style / MOST_LINES) % MARKERS.len()]
     }
 }
 
@@ -143,6 +166,13 @@ impl Chart {
         Self::new(title, x, y, series, |_, _| true)
     }
 
+    /// Points that are not joined.
+    pub(super) fn dots(title: String, x: &Axis, y: &Axis, series: &[Series]) -> Self {
+        let mut chart: Self = Self::lines(title, x, y, series);
+        chart.lines.iter_mut().for_each(|line| line.path.clear());
+        chart
+    }
+
     /// Curves of many points, each with a few markers where the other curves have none.
     pub(super) fn curves(title: String, x: &Axis, y: &Axis, series: &[Series]) -> Self {
         Self::new(title, x, y, series, |line, point| point % (8 * MOST_LINES) == 8 * line + 3)
@@ -155,16 +185,38 @@ impl Chart {
         series: &[Series],
         is_marked: fn(usize, usize) -> bool,
     ) -> Self {
-        let at =
-            |&(across, up): &(f64, f64)| format!("{:.1} {:.1}", x.place(across, ACROSS), y.place(up, UP));
-        let values = |&(across, up): &(f64, f64)| format!("{} at {}", (y.format)(up), (x.format)(across));
-        let line = |(number, Series { name, points }): (usize, &Series)| {
-            let marked = points.iter().enumerate().filter(|&(point, _)| is_marked(number, point));
+        let place = |&(across, up): &(f64, f64)| (x.place(across, ACROSS), y.place(up, UP));
+        let text = |(across, up): (f64, f64)| format!("{across:.1} {up:.1}");
+        // For each place across, the markers that stand there.
+        let mut taken: HashMap<u64, Vec<(f64, f64)>> = HashMap::new();
+        let line = |(number, Series { name, points, intervals }): (usize, &Series)| {
+            let mark = |(index, point): (usize, &(f64, f64))| {
+                let at: (f64, f64) = beside(taken.entry(point.0.to_bits()).or_default(), place(point));
+                let ends: Option<[f64; 2]> = intervals.get(index).map(|&(low, high)| [low, high]);
+                let range = ends.map(|[low, high]| format!(" ({} to {})", (y.format)(low), (y.format)(high)));
+                Mark {
+                    at: text(at),
+                    values: format!(
+                        "{} at {}{}",
+                        (y.format)(point.1),
+                        (x.format)(point.0),
+                        range.unwrap_or_default()
+                    ),
+                    whisker: ends
+                        .map(|ends| ends.map(|end| y.place(end, UP)))
+                        .map(|[low, high]| format!("M{}h6m-3 0V{high:.1}m-3 0h6", text((at.0 - 3.0, low)))),
+                }
+            };
             Line {
                 name: plain(name),
-                path: points.iter().map(at).collect::<Vec<String>>().join(" "),
+                path: points.iter().map(place).map(text).collect::<Vec<String>>().join(" "),
                 style: number,
-                marks: marked.map(|(_, point)| (at(point), values(point))).collect(),
+                marks: points
+                    .iter()
+                    .enumerate()
+                    .filter(|&(point, _)| is_marked(number, point))
+                    .map(mark)
+                    .collect(),
             }
         };
         Self {
@@ -190,20 +242,38 @@ impl Chart {
             ..self
         }
     }
+
+    /// Gives each name one style in all of `charts`, which no line beside it has.
+    pub(crate) fn match_styles(mut charts: Vec<&mut Self>) {
+        let names = charts.iter().flat_map(|chart| &chart.lines).map(|line| line.name.clone());
+        let mut styles: HashMap<String, usize> = HashMap::new();
+        for name in distinct(names, String::clone) {
+            let shared = charts.iter().filter(|chart| chart.lines.iter().any(|line| line.name == name));
+            let beside: Vec<usize> = shared
+                .flat_map(|chart| &chart.lines)
+                .filter_map(|line| styles.get(&line.name).copied())
+                .collect();
+            let is_colour_free = |&style: &usize| beside.iter().all(|other| other % MOST_LINES != style);
+            let free = (0..MOST_LINES)
+                .filter(is_colour_free)
+                .chain((0..).filter(|style| !beside.contains(style)))
+                .next();
+            styles.insert(name, free.unwrap_or_default());
+        }
+        charts.iter_mut().flat_map(|chart| &mut chart.lines).for_each(|line| line.style = styles[&line.name]);
+    }
 }
 
-/// Gives a kernel the same style in all of `charts`, unless another line of a chart already has it.
-pub(super) fn match_styles(charts: &mut [Chart]) {
-    let names: Vec<String> =
-        distinct(charts.iter().flat_map(|chart| &chart.lines).map(|line| line.name.clone()), String::clone);
-    for chart in charts {
-        let mut free: Vec<usize> = (0..MOST_LINES).collect();
-        for name in &names {
-            let Some(line) = chart.lines.iter_mut().find(|line| line.name == *name) else { continue };
-            let usual: Option<usize> = names.iter().position(|known| known == name);
-            line.style = free.remove(free.iter().position(|&style| Some(style) == usual).unwrap_or(0));
-        }
-    }
+/// `wanted`, or the nearest place to either side at which a marker hides none of those that are `taken`.
+fn beside(taken: &mut Vec<(f64, f64)>, wanted: (f64, f64)) -> (f64, f64) {
+    let steps = [0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -3.0].into_iter();
+    let is_free = |at: &(f64, f64)| {
+        taken.iter().all(|other| (other.0 - at.0).hypot(other.1 - at.1) >= MARKER_ROOM - 0.01)
+    };
+    let at: (f64, f64) =
+        steps.map(|step| (wanted.0 + step * MARKER_ROOM, wanted.1)).find(is_free).unwrap_or(wanted);
+    taken.push(at);
+    at
 }
 
 /// A tick's value, without the noise of binary fractions.

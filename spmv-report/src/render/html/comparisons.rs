@@ -3,28 +3,24 @@
 use crate::estimate::Estimate;
 use crate::keyed::grouped;
 use crate::records::{Alternatives, Task};
+use crate::render::gpu_pays::{PLACE, fastest_of_each};
 use crate::render::overview::{Case, Matrix, Overview};
 use crate::render::words;
-use crate::statistics::{Copies, Standings, Timed};
+use crate::statistics::{Standings, Timed};
 use crate::table::Table;
 use crate::units;
 
-/// The fields of a setting that say where it ran.
-const PLACE: [&str; 3] = ["device", "threads", "isa"];
 const NO_INTERVAL: &str = "These cases were timed one after the other, so their ratios have no interval.";
-const GPU_PAYS: &str = "The GPU pays once its least total, with set-up and the copies from and to pageable memory, \
-                        is below that of every CPU kernel.";
 
 /// Each has a title and a sentence.
 pub(super) fn tables(overview: &Overview<'_>, matrix: &Matrix<'_>) -> Vec<(&'static str, String, Table)> {
     let (overtaking, by_size): (String, Table) = overtaking(overview, matrix);
-    let all: [(&str, String, Table); 3] = [
+    let all: [(&str, String, Table); 2] = [
         (
             "Warm against cold",
             format!("A cold call starts with empty caches. {NO_INTERVAL}"),
             warm_and_cold(overview, matrix),
         ),
-        ("CPU against GPU", format!("{GPU_PAYS} {NO_INTERVAL}"), cpu_and_gpu(overview, matrix)),
         ("CPU against GPU", overtaking + NO_INTERVAL, by_size),
     ];
     let own = matrix.vocabulary().alternatives.as_ref().map(|&Alternatives { title, sentence, ways }| {
@@ -47,7 +43,7 @@ fn warm_and_cold(overview: &Overview<'_>, matrix: &Matrix<'_>) -> Table {
             let Some(again) = ranked(cold).find(|other| cold.selected_id(other.record) == id) else {
                 continue;
             };
-            let (warm_ns, cold_ns): (f64, f64) = (kernel.measurement.median_ns, again.measurement.median_ns);
+            let (warm_ns, cold_ns): (f64, f64) = (kernel.call(), again.call());
             table.add([
                 overview.title(warm),
                 id.to_owned(),
@@ -58,66 +54,6 @@ fn warm_and_cold(overview: &Overview<'_>, matrix: &Matrix<'_>) -> Table {
         }
     }
     table
-}
-
-fn cpu_and_gpu(overview: &Overview<'_>, matrix: &Matrix<'_>) -> Table {
-    let mut table: Table = Table::new(&[
-        "Case",
-        "Fastest on the CPU",
-        ">Time",
-        "Fastest on the GPU",
-        ">Time",
-        ">Speed-up",
-        ">Copying A",
-        ">Copying X and Y",
-        ">Pays after, if X and Y stay",
-        ">If they are copied each call",
-        ">Least total on the CPU",
-        ">On the GPU, with one copy each",
-    ]);
-    for cases in matrix.along(&PLACE) {
-        let Some((cpu, gpu)) = fastest_of_each(&cases) else { continue };
-        let Some(copies) = Copies::of(gpu) else { continue };
-        let [on_cpu, on_gpu]: [Vec<Timed<'_>>; 2] = ["cpu", "gpu"].map(|device| {
-            cases
-                .iter()
-                .filter(|case| case.setting().device == device)
-                .flat_map(|case| ranked(case))
-                .collect()
-        });
-        let least_total = |kernels: &[Timed<'_>], extra_ns: f64| {
-            let totals = kernels.iter().filter_map(|timed| Some((timed.total()? + extra_ns, timed.id())));
-            let least: Option<(f64, &str)> = totals.min_by(|a, b| a.0.total_cmp(&b.0));
-            least.map_or(String::new(), |(total, id)| format!("{} ({id})", units::time(total)))
-        };
-        let cells: [String; 8] = [
-            overview.title_without(cases[0], &words::device(cases[0].setting())),
-            format!("{}, {}", cpu.id(), words::device(&cpu.record.setting)),
-            units::time(cpu.measurement.median_ns),
-            gpu.id().to_owned(),
-            units::time(gpu.measurement.median_ns),
-            units::speed_up(cpu.measurement.median_ns / gpu.measurement.median_ns),
-            units::time(copies.matrix_ns),
-            units::time(copies.vectors_ns),
-        ];
-        let paybacks: [String; 2] = copies.payback(&on_cpu, &on_gpu).map(Some).map(words::payback);
-        let totals: [String; 2] =
-            [least_total(&on_cpu, 0.0), least_total(&on_gpu, copies.matrix_ns + copies.vectors_ns)];
-        table.add(cells.into_iter().chain(paybacks).chain(totals));
-    }
-    table
-}
-
-/// On the CPU and on the GPU.
-fn fastest_of_each<'a>(cases: &[&Case<'a>]) -> Option<(Timed<'a>, Timed<'a>)> {
-    let fastest = |device: &str| {
-        let winners = cases
-            .iter()
-            .filter(|case| case.setting().device == device)
-            .filter_map(|case| ranked(case).next());
-        winners.min_by(|a, b| a.measurement.median_ns.total_cmp(&b.measurement.median_ns))
-    };
-    fastest("cpu").zip(fastest("gpu"))
 }
 
 /// A sentence on the size from which the GPU is faster in each kind of case, and the times.
@@ -138,20 +74,18 @@ fn overtaking(overview: &Overview<'_>, matrix: &Matrix<'_>) -> (String, Table) {
             };
             let copies: Option<Timed<'_>> =
                 sets.iter().flatten().find(is_copying).and_then(|case| ranked(case).next());
-            let (cpu_ns, gpu_ns): (f64, f64) = (cpu.measurement.median_ns, gpu.measurement.median_ns);
+            let (cpu_ns, gpu_ns): (f64, f64) = (cpu.call(), gpu.call());
             table.add([
                 overview.title_without(case, &words::device(case.setting())),
                 format!("{}, {}", cpu.id(), words::device(&cpu.record.setting)),
                 units::time(cpu_ns),
                 units::time(gpu_ns),
                 units::speed_up(cpu_ns / gpu_ns),
-                copies.map_or(Table::BLANK.into(), |copies| {
-                    units::speed_up(cpu_ns / (gpu_ns + copies.measurement.median_ns))
-                }),
+                copies
+                    .map_or(Table::BLANK.into(), |copies| units::speed_up(cpu_ns / (gpu_ns + copies.call()))),
             ]);
         }
-        let behind: Option<usize> =
-            sizes.iter().rposition(|(_, (cpu, gpu))| gpu.measurement.median_ns >= cpu.measurement.median_ns);
+        let behind: Option<usize> = sizes.iter().rposition(|(_, (cpu, gpu))| gpu.call() >= cpu.call());
         let count = |at: usize| &sizes[at].0.setting().task.wording.phrases[0];
         let verdict: String = match behind {
             _ if sizes.is_empty() => continue,
@@ -180,8 +114,8 @@ fn alternatives(overview: &Overview<'_>, matrix: &Matrix<'_>, ways: [(&str, &str
             let speed_up: Estimate = first.speed_up_over(second);
             table.add([
                 overview.title(case),
-                units::time(first.measurement.median_ns),
-                units::time(second.measurement.median_ns),
+                units::time(first.call()),
+                units::time(second.call()),
                 second.id().to_owned(),
                 units::speed_up(speed_up.value),
                 units::interval(speed_up),

@@ -2,15 +2,16 @@
 
 use askama::Template;
 
+use super::answer::Answer;
 use super::chart::Chart;
 use super::picture::Picture;
 use super::{Grid, Site, anchor, axes, comparisons, mark};
-use crate::estimate::{Estimate, median};
+use crate::estimate::Estimate;
 use crate::keyed::grouped;
-use crate::records::{Measurement, Record, Rejection};
+use crate::records::{Record, Rejection};
 use crate::render::overview::{Case, Matrix};
 use crate::render::rates::{self, Line};
-use crate::render::words;
+use crate::render::{advice, gpu_pays, words};
 use crate::store::criterion_pages;
 use crate::table::Table;
 use crate::text::plain;
@@ -25,7 +26,8 @@ pub(super) struct Details {
     subtitle: String,
     picture: Option<Picture>,
     cases: Vec<CaseView>,
-    charts: Vec<Chart>,
+    answers: Vec<Answer>,
+    pub(super) charts: Vec<Chart>,
     /// A title, a sentence and the table.
     comparisons: Vec<(&'static str, String, Table)>,
 }
@@ -63,7 +65,18 @@ impl Details {
         let portraits = &site.overview.results.cases.matrices;
         let name: String = plain(&matrix.input.name);
         let case = |(place, case): (usize, &Case<'_>)| CaseView::new(site, case, anchor(number, Some(place)));
+        let summary = site.summary;
+        // What the first screen or the index already shows is not repeated.
+        let is_own =
+            |matrix: usize, is_on_index: bool| matrix == number && !(site.is_one_page() && is_on_index);
+        let advice = summary
+            .advice
+            .iter()
+            .filter(|own| is_own(own.matrix, advice::fits_in_sentences(&summary.advice)));
+        let pays: Table = gpu_pays::table(summary.gpu_pays.iter().filter(|own| is_own(own.matrix, true)));
+        let pays = (!pays.is_empty()).then(|| (gpu_pays::CAPTION, gpu_pays::MEANING.to_owned(), pays));
         Self {
+            answers: advice.map(Answer::new).collect(),
             anchor: anchor(number, None),
             label: matrix.label.clone(),
             subtitle: format!(
@@ -78,7 +91,7 @@ impl Details {
                 .map(|(size, portrait)| Picture::new(size, portrait)),
             cases: matrix.cases.iter().enumerate().map(case).collect(),
             charts: axes::charts(site.overview, matrix),
-            comparisons: comparisons::tables(site.overview, matrix),
+            comparisons: pays.into_iter().chain(comparisons::tables(site.overview, matrix)).collect(),
         }
     }
 }
@@ -93,7 +106,6 @@ impl CaseView {
         let widest: f64 =
             1.03 * speed_ups.map(|speed_up| speed_up.high.min(1.5 * speed_up.value)).fold(1.0, f64::max);
         let along = |speed_up: f64| format!("{:.1}", 100.0 * (speed_up / widest).min(1.0));
-        let has_samples: bool = lines.iter().any(|line| !line.timed.measurement.samples_ns.is_empty());
         let row = |line: &Line<'_>| Row {
             id: plain(line.timed.id()),
             tag: line.tag(),
@@ -104,9 +116,9 @@ impl CaseView {
                 .filter(|_| !line.is_reference)
                 .map_or(("reference", ""), |speed_up| mark(speed_up.verdict())),
             comparison: line.comparison(),
-            figures: figures(line, has_samples).into_iter().map(|(_, text)| text).collect(),
+            figures: figures(line).into_iter().map(|(_, text)| text).collect(),
         };
-        let titles = lines.iter().take(1).flat_map(|line| figures(line, has_samples)).map(|(title, _)| title);
+        let titles = lines.iter().take(1).flat_map(|line| figures(line)).map(|(title, _)| title);
         let earlier: String = if case.is_repeated {
             format!(" (the run of {}, repeated later)", plain(&case.run.started))
         } else {
@@ -127,16 +139,11 @@ impl CaseView {
     }
 }
 
-fn figures(line: &Line<'_>, has_samples: bool) -> Vec<(&'static str, String)> {
-    let measurement: &Measurement = line.timed.measurement;
-    let share: String = units::percent(measurement.bandwidth_share());
-    let stays_in_cache: bool = measurement.fits_in_cache() && !line.timed.record.setting.task.is_cold();
-    let in_rounds =
-        has_samples.then(|| ("In rounds", units::time(median(line.timed.rounds().iter().copied()))));
-    in_rounds
-        .into_iter()
-        .chain(line.figures(("Bandwidth", if stays_in_cache { format!("({share})") } else { share })))
-        .collect()
+fn figures(line: &Line<'_>) -> Vec<(&'static str, String)> {
+    let share: String = units::percent(line.timed.bandwidth_share());
+    let stays_in_cache: bool =
+        line.timed.measurement.fits_in_cache() && !line.timed.record.setting.task.is_cold();
+    line.figures(("Bandwidth", if stays_in_cache { format!("({share})") } else { share }))
 }
 
 /// Faults first.

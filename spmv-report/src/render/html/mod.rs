@@ -1,5 +1,6 @@
 //! The report as static pages, which need no script, font or network.
 
+mod answer;
 mod axes;
 mod changes;
 mod chart;
@@ -7,8 +8,9 @@ mod comparisons;
 mod heat_map;
 mod matrix;
 mod picture;
-mod profile;
+pub(super) mod profile;
 mod provenance;
+pub(super) mod size;
 mod trends;
 mod winners;
 
@@ -16,10 +18,11 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
+use answer::Answer;
 use anyhow::{Context, Result};
 use askama::Template;
 pub(super) use changes::write_changes;
-use chart::Chart;
+pub(super) use chart::Chart;
 use heat_map::HeatMap;
 use matrix::Details;
 use provenance::Provenance;
@@ -28,7 +31,9 @@ use winners::Winners;
 
 use super::means::{self, Means};
 use super::overview::{Overview, Placed};
+use super::summary::Summary;
 use super::troubles::Troubles;
+use super::{advice, gpu_pays};
 use crate::estimate::Verdict;
 use crate::store::{Folder, INDEX, PAGES};
 use crate::table::Table;
@@ -44,6 +49,7 @@ const FAULTS: (usize, usize) = (4, 300);
 /// A page's place in the report.
 #[derive(Clone, Copy)]
 struct Site<'a> {
+    summary: &'a Summary<'a>,
     overview: &'a Overview<'a>,
     folder: &'a Path,
     /// The way from the page to the folder.
@@ -113,6 +119,11 @@ struct Index<'a> {
     site: Site<'a>,
     troubles: &'a Troubles,
     means: &'a Means,
+    answers: Vec<Answer>,
+    /// The same, if they are too many for sentences.
+    advice: Table,
+    sizes: Vec<Chart>,
+    gpu_pays: Table,
     winners: Winners<'a>,
     heat_maps: Vec<HeatMap>,
     profiles: Vec<Chart>,
@@ -148,13 +159,9 @@ struct MatrixPage {
     back: String,
 }
 
-pub(super) fn write(
-    folder: &Folder,
-    overview: &Overview<'_>,
-    troubles: &Troubles,
-    means: &Means,
-) -> Result<()> {
-    let top: Site<'_> = Site { overview, folder: folder.path(), root: "" };
+pub(super) fn write(folder: &Folder, summary: &Summary<'_>) -> Result<()> {
+    let Summary { overview, advice, gpu_pays, means, troubles } = summary;
+    let top: Site<'_> = Site { summary, overview, folder: folder.path(), root: "" };
     let (sections, all): (Vec<Vec<Placed<'_>>>, Range<usize>) =
         (overview.sections(), 0..overview.matrices.len());
     let boards: Vec<heat_map::Board<'_>> = heat_map::boards(&sections);
@@ -176,14 +183,18 @@ pub(super) fn write(
             write(Site::sheet_file(sheet), page.render()?)?;
         }
         for matrix in all.clone() {
-            let page: MatrixPage = MatrixPage {
-                details: Details::new(site, matrix),
-                back: site.sheet_link(matrix / ON_A_SHEET),
-            };
+            let mut details: Details = Details::new(site, matrix);
+            Chart::match_styles(details.charts.iter_mut().collect());
+            let page: MatrixPage = MatrixPage { details, back: site.sheet_link(matrix / ON_A_SHEET) };
             write(format!("{PAGES}/matrix-{}.html", matrix + 1), page.render()?)?;
         }
     }
-    let index: Index<'_> = Index {
+    let in_sentences: bool = advice::fits_in_sentences(advice);
+    let mut index: Index<'_> = Index {
+        answers: advice.iter().filter(|_| in_sentences).map(Answer::new).collect(),
+        advice: advice::table(advice, if in_sentences { 0 } else { ON_A_SHEET }),
+        sizes: if overview.matrices.len() > 1 { size::charts(overview, &sections) } else { Vec::new() },
+        gpu_pays: gpu_pays::table(gpu_pays.iter().take(ON_A_SHEET)),
         site: top,
         troubles,
         means,
@@ -193,5 +204,7 @@ pub(super) fn write(
         details: all.filter(|_| top.is_one_page()).map(|matrix| Details::new(top, matrix)).collect(),
         provenance: Provenance::new(overview),
     };
+    let of_matrices = index.details.iter_mut().flat_map(|details| &mut details.charts);
+    Chart::match_styles(index.profiles.iter_mut().chain(of_matrices).chain(&mut index.sizes).collect());
     folder.write(INDEX, |writer| Ok(index.write_into(writer)?))
 }

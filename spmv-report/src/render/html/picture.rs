@@ -11,6 +11,8 @@ const SIDES: (f64, f64) = (192.0, 24.0);
 #[derive(Template)]
 #[template(path = "picture.html")]
 pub(super) struct Picture {
+    /// In per cent.
+    fill: String,
     /// Across and down, as is `pixels`.
     cells: (usize, usize),
     pixels: (u32, u32),
@@ -27,7 +29,18 @@ impl Picture {
             row_lengths;
         let side =
             |length: usize| (SIDES.0 * length as f64 / shape.rows.max(shape.cols) as f64).max(SIDES.1) as u32;
-        let shade = |digit: u8| (format!("{:.2}", 0.1 + 0.1 * f64::from(digit)), path(picture, b'0' + digit));
+        let fill: f64 = shape.nnz as f64 / (shape.rows as f64 * shape.cols as f64).max(1.0);
+        let cells = || picture.iter().flat_map(|line| line.bytes());
+        let used: f64 =
+            cells().filter(|&digit| digit != b'0').count().max(1) as f64 / cells().count().max(1) as f64;
+        // Only cells that are full are black.
+        let darkest: f64 = 0.4 + 0.6 * (fill / used).min(1.0).sqrt();
+        let shade = |digit: u8| {
+            (
+                format!("{:.2}", 0.1 + (darkest - 0.1) * (f64::from(digit) / 9.0).powi(2)),
+                path(picture, b'0' + digit),
+            )
+        };
         let fullest: usize = histogram.iter().map(|bin| bin.rows).max().unwrap_or(0).max(1);
         let bar = |bin: &Bin| {
             // Even one row shows, because one long row is what slows a kernel.
@@ -39,6 +52,7 @@ impl Picture {
             .chunk_by(|a, b| a.rows == 0 && b.rows == 0)
             .map(|bins| Bin { max: bins[bins.len() - 1].max, ..bins[0] });
         Self {
+            fill: units::ratio(100.0 * fill.max(1e-12)),
             cells: (picture.first().map_or(1, String::len), picture.len().max(1)),
             pixels: (side(shape.cols), side(shape.rows)),
             shades: (1..=9).map(shade).filter(|(_, path)| !path.is_empty()).collect(),

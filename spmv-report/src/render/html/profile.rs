@@ -11,7 +11,7 @@ const ENOUGH_CASES: usize = 5;
 const FACTORS: [f64; 9] = [1.0, 1.25, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 16.0];
 const SAMPLES: usize = 160;
 
-pub(super) fn charts(overview: &Overview<'_>, sections: &[Vec<Placed<'_>>]) -> Vec<Chart> {
+pub(in crate::render) fn charts(overview: &Overview<'_>, sections: &[Vec<Placed<'_>>]) -> Vec<Chart> {
     let pools = grouped(sections, |section| {
         let (case, is_enough) = (section[0].1, section.len() >= ENOUGH_CASES);
         (case.kind, case.suite(), case.setting().arena(), is_enough.then(|| case.setting().label()))
@@ -59,7 +59,7 @@ fn profile(title: String, cases: &[Placed<'_>]) -> Option<Chart> {
                 100.0 * places.iter().filter(|place| place.2 <= within).count() as f64 / cases.len() as f64,
             )
         };
-        Series { name: places[0].0.to_owned(), points: (0..=SAMPLES).map(point).collect() }
+        Series::new(places[0].0.to_owned(), (0..=SAMPLES).map(point).collect())
     };
     let x: Axis = Axis::logarithmic("within this factor of the fastest", ticks.iter().copied(), |factor| {
         chart::short(factor) + "x"

@@ -7,8 +7,8 @@ use anyhow::Result;
 use askama::Template;
 
 use super::Grid;
-use super::chart::{Axis, Chart, MOST_LINES, Series, match_styles, short};
-use crate::estimate::median;
+use super::chart::{Axis, Chart, MOST_LINES, Series, short};
+use crate::estimate::Estimate;
 use crate::history::{Stored, Trend};
 use crate::keyed::{distinct, grouped};
 use crate::records::{Rejection, Results};
@@ -30,12 +30,15 @@ struct Index<'a> {
 #[template(path = "trends.html")]
 struct Page {
     matrix: String,
-    /// Each setting's charts.
-    cases: Vec<(String, Vec<Chart>)>,
+    /// Each setting's charts, and its latest values.
+    cases: Vec<(String, Vec<Chart>, Table)>,
 }
 
 /// A run's number, and a kernel's value in it.
-type Point<'a> = (usize, &'a str, f64);
+type Point<'a> = (usize, &'a str, Estimate);
+
+/// How many of a trend's latest runs its table has.
+const IN_TABLE: usize = 4;
 
 /// Returns the path of the first page.
 pub fn write_trends(folder: &Folder, stored: &Stored, trends: &[Trend<'_>]) -> Result<PathBuf> {
@@ -45,8 +48,10 @@ pub fn write_trends(folder: &Folder, stored: &Stored, trends: &[Trend<'_>]) -> R
     folder.remove(PAGES)?;
     fs::create_dir_all(folder.path().join(PAGES))?;
     for (number, trends) in by_matrix.iter().enumerate() {
-        let cases = trends.iter().map(|trend| (plain(&trend.setting), charts(trend, &names)));
-        let page: Page = Page { matrix: plain(trends[0].matrix), cases: cases.collect() };
+        let cases =
+            trends.iter().map(|trend| (plain(&trend.setting), charts(trend, &names), values(trend, &names)));
+        let mut page: Page = Page { matrix: plain(trends[0].matrix), cases: cases.collect() };
+        Chart::match_styles(page.cases.iter_mut().flat_map(|(_, charts, _)| charts).collect());
         folder
             .write(&format!("{PAGES}/matrix-{}.html", number + 1), |writer| Ok(page.write_into(writer)?))?;
     }
@@ -104,10 +109,12 @@ fn charts(trend: &Trend<'_>, names: &[String]) -> Vec<Chart> {
                 let own = points.iter().filter(|point| point.1 == *kernel);
                 Series {
                     name: (*kernel).to_owned(),
-                    points: own.map(|&(run, _, value)| (run as f64, value)).collect(),
+                    points: own.clone().map(|&(run, _, own)| (run as f64, own.value)).collect(),
+                    intervals: own.map(|(.., own)| (own.low, own.high)).collect(),
                 }
             };
-            let y: Axis = Axis::spanning(y_title, points.iter().map(|point| point.2), format);
+            let y: Axis =
+                Axis::spanning(y_title, points.iter().flat_map(|point| [point.2.low, point.2.high]), format);
             let series: Vec<Series> =
                 kernels.iter().map(series).filter(|series| !series.points.is_empty()).collect();
             charts.extend(
@@ -117,10 +124,8 @@ fn charts(trend: &Trend<'_>, names: &[String]) -> Vec<Chart> {
         }
     };
     if let Some(rival) = trend.rival {
-        let ratios = trend
-            .samples
-            .iter()
-            .filter_map(|sample| Some((sample.run, sample.timed.id(), sample.ratio?.value)));
+        let ratios =
+            trend.samples.iter().filter_map(|sample| Some((sample.run, sample.timed.id(), sample.ratio?)));
         draw(
             format!("Time over that of {rival} in the same run"),
             "Ratio (less is better)",
@@ -133,11 +138,34 @@ fn charts(trend: &Trend<'_>, names: &[String]) -> Vec<Chart> {
         .iter()
         .map(|sample| (sample.machine.hardware(&sample.timed.record.setting.device), sample));
     for alike in grouped(hardware, |(hardware, _)| hardware.clone()) {
-        let times = alike.iter().map(|(_, sample)| {
-            (sample.run, sample.timed.id(), median(sample.timed.rounds().iter().copied()))
-        });
+        let times = alike.iter().map(|(_, sample)| (sample.run, sample.timed.id(), sample.time()));
         draw(format!("Time on {}", alike[0].0), "", units::time, times.collect());
     }
-    match_styles(&mut charts);
     charts
+}
+
+/// Each kernel's time and ratio in the latest runs, the newest first.
+fn values(trend: &Trend<'_>, names: &[String]) -> Table {
+    let mut runs: Vec<usize> = distinct(trend.samples.iter().rev().map(|sample| sample.run), |&run| run);
+    runs.truncate(IN_TABLE);
+    let titles = runs.iter().flat_map(|&run| [format!(">Time at {}", names[run]), ">Ratio".into()]);
+    let titles: Vec<String> = ["Kernel".into()].into_iter().chain(titles).collect();
+    let mut table: Table = Table::new(&titles.iter().map(String::as_str).collect::<Vec<&str>>());
+    let latest = trend.samples.iter().filter(|sample| runs.contains(&sample.run));
+    for own in grouped(latest, |sample| sample.timed.id()) {
+        let cells = runs.iter().flat_map(|&run| {
+            let sample = own.iter().find(|sample| sample.run == run);
+            let ratio = sample.and_then(|sample| sample.ratio);
+            [
+                sample.map(|sample| units::time_with_interval(sample.time())),
+                ratio.map(|ratio| format!("{} ({})", units::ratio(ratio.value), units::interval(ratio))),
+            ]
+        });
+        table.add(
+            [own[0].timed.id().to_owned()]
+                .into_iter()
+                .chain(cells.map(|cell| cell.unwrap_or(Table::BLANK.into()))),
+        );
+    }
+    table.without_blank_columns()
 }

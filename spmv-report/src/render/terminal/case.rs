@@ -46,7 +46,7 @@ pub(super) fn text<'a>(records: &[&'a Record], standings: Option<&Standings<'a>>
 
 fn figures(line: &Line<'_>) -> Vec<(&'static str, String)> {
     let measurement: &Measurement = line.timed.measurement;
-    line.figures(("GB/s", units::number(measurement.work.compulsory_bytes as f64 / measurement.median_ns)))
+    line.figures(("GB/s", units::number(measurement.work.compulsory_bytes as f64 / line.timed.call())))
 }
 
 fn cells(line: &Line<'_>) -> impl Iterator<Item = String> {

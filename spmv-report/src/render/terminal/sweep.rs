@@ -42,11 +42,7 @@ pub(super) fn texts(points: &[Point], finalists: Option<&Standings<'_>>) -> Vec<
     for best in
         distinct(finalists.into_iter().flat_map(Standings::ranked), |timed| &timed.record.kernel.family)
     {
-        families.add([
-            best.record.kernel.family.clone(),
-            best.id().to_owned(),
-            units::time(best.measurement.median_ns),
-        ]);
+        families.add([best.record.kernel.family.clone(), best.id().to_owned(), units::time(best.call())]);
     }
     [sweep].into_iter().chain((!families.is_empty()).then(|| families.text())).collect()
 }

@@ -5,7 +5,7 @@ use spmv_core::particles::internal::*;
 use spmv_core::particles::{IN_FLIGHT, STOPPED};
 
 use super::elementary::{MOST_ANGLE_SQUARED, cosine_and_sinc, ln, normals};
-use crate::{Executor, Isa};
+use crate::Executor;
 
 const BLOCK: usize = 64;
 
@@ -31,10 +31,10 @@ pub(super) fn step(model: &Constants, number: u32, beam: &mut Arrays<'_>, execut
     match executor.isa() {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: an executor has only an instruction set that the processor has.
-        Isa::Avx512 => unsafe { step_avx512(model, number, beam) },
+        crate::Isa::Avx512 => unsafe { step_avx512(model, number, beam) },
         #[cfg(target_arch = "x86_64")]
         // SAFETY: as above.
-        Isa::Avx2 => unsafe { step_avx2(model, number, beam) },
+        crate::Isa::Avx2 => unsafe { step_avx2(model, number, beam) },
         _ => step_blocks::<{ cfg!(target_arch = "aarch64") }>(model, number, beam),
     }
 }

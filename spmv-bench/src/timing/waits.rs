@@ -46,10 +46,12 @@ impl Waits {
     }
 
     /// From now on, the threads of the process `host` count as our own.
+    #[cfg(target_os = "linux")]
     pub(crate) fn watch(host: u32) {
         hosts().push(host);
     }
 
+    #[cfg(target_os = "linux")]
     pub(crate) fn forget(host: u32) {
         hosts().retain(|&known| known != host);
     }

@@ -222,8 +222,8 @@ impl Plan<'_> {
         let (problem, raw, _) = &mut *self.held;
         let Problem { rows, cols, arrays: [offsets, columns, values], .. } = *problem;
         match self.method {
-            // SAFETY: the conditions of this function and of `prepare`.
             Method::Short(short) => {
+                // SAFETY: the conditions of this function and of `prepare`.
                 (0..calls).for_each(|_| unsafe { short(rows, cols, offsets, columns, values, x, y) })
             }
             Method::Full(_, apply) => {

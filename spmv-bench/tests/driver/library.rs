@@ -124,10 +124,15 @@ fn each_kernel_sets_up_from_the_pool_and_only_launches_on_the_stream_that_it_is_
         let (x_shape, y_shape) = problem.operand_shapes(host.rows(), host.cols()).unwrap();
         let [x, mut y] = [x_shape, y_shape].map(|shape| gpu.zeros(shape.span()).unwrap());
         let (x, y) = (DeviceView::new(&x, x_shape).unwrap(), DeviceViewMut::new(&mut y, y_shape).unwrap());
+        // These count their work with a kernel, so here they find none. The battery captures their launches on a GPU.
+        let is_sized_on_device = ["gpu-packed", "gpu-tensor", "gpu-row-bins"]
+            .iter()
+            .any(|start| plan.info().name().starts_with(start));
         // SAFETY: the mock runs nothing.
         let calls = calls_of(|| unsafe { plan.apply_on(stream(99), T::ONE, x, T::ZERO, y) }.unwrap());
         assert!(
-            calls.len() > 1 && calls[1..].iter().all(|call| call == "cuLaunchKernelEx 99"),
+            (calls.len() > 1 || is_sized_on_device)
+                && calls[1..].iter().all(|call| call == "cuLaunchKernelEx 99"),
             "{id}: {calls:?}"
         );
         true

@@ -22,8 +22,12 @@ impl Driver {
 
     /// The status and standard error of a product, with these settings of the mock.
     fn multiply(&self, settings: &str) -> (Option<i32>, String) {
+        self.multiply_with("gpu-packed", settings)
+    }
+
+    fn multiply_with(&self, kernel: &str, settings: &str) -> (Option<i32>, String) {
         let Output { status, stderr, .. } = Command::new(env!("CARGO_BIN_EXE_spmv"))
-            .args(["multiply", "grid2d:3", "--kernel", "gpu-packed"])
+            .args(["multiply", "grid2d:3", "--kernel", kernel])
             .env("LD_LIBRARY_PATH", self.0.path())
             .envs(settings.split(' ').map(|setting| setting.split_once('=').unwrap()))
             .output()
@@ -109,7 +113,7 @@ fn each_generation_of_gpu_gets_its_own_code() {
         ("MOCK_CAPABILITY=120", "sm_90 compute_90"),
         ("MOCK_CAPABILITY=90 SPMV_TEST_CAPABILITY=80", "compute_80"),
     ] {
-        let (_, error) = driver.multiply(settings);
+        let (_, error) = driver.multiply_with("gpu-tensor", settings);
         let loaded: Vec<&str> = error.lines().filter_map(|line| line.strip_prefix("loaded: ")).collect();
         let own: Vec<&str> = loaded.into_iter().filter(|&found| found != "sm_90 compute_75").collect();
         assert_eq!(own, [targets], "{settings}: {error}");

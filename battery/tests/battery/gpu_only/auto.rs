@@ -1,5 +1,8 @@
 //! What `gpu-auto` chooses, and the forms that its kernels take for the matrix.
 
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
 use spmv_core::generate::{Generator, Values, hollow};
 use spmv_core::product::{Problem, Trial};
 use spmv_core::{Csr, Scalar};
@@ -16,7 +19,9 @@ fn generate(text: &str) -> Csr<f64> {
 /// The same graph, with its vertices far from their neighbours.
 fn scrambled(matrix: &Csr<f64>) -> Csr<f64> {
     let (size, entries) = (matrix.rows(), matrix.view().entries());
-    let moved = |vertex: usize| vertex * 1_000_003 % size;
+    let mut places: Vec<usize> = (0..size).collect();
+    places.shuffle(&mut SmallRng::seed_from_u64(1));
+    let moved = |vertex: usize| places[vertex];
     Csr::from_triplets(size, size, entries.map(|(row, column, value)| (moved(row), moved(column), value)))
         .unwrap()
 }

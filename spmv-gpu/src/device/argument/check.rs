@@ -93,15 +93,15 @@ fn compare(layouts: &[Layout]) -> Result<(), String> {
     for file in layouts[0].functions.iter().map(|&(file, _)| file).collect::<BTreeSet<&str>>() {
         let source: PathBuf = find(Path::new(SOURCES), &format!("{file}.cu")).expect("the file is there");
         let (functions, mut assertions): (Vec<String>, String) = (functions_in(&source)?, String::new());
+        let mut taken: Vec<&String> = Vec::new();
         for layout in layouts {
             let takers = functions.iter().filter(|function| (layout.is_taken_by)(file, function));
-            for (_, start) in layout.functions.iter().filter(|&&(own, _)| own == file) {
-                assert!(
-                    takers.clone().any(|function| function.starts_with(start)),
-                    "{file}.cu has no {start}"
-                );
-            }
-            assertions.extend(takers.map(|function| layout.assertions(function)));
+            assertions.extend(takers.clone().map(|function| layout.assertions(function)));
+            taken.extend(takers);
+        }
+        // A function may come in only one precision.
+        for (_, start) in layouts[0].functions.iter().filter(|&&(own, _)| own == file) {
+            assert!(taken.iter().any(|function| function.starts_with(start)), "{file}.cu has no {start}");
         }
         let folder = tempfile::tempdir().expect("there is a temporary folder");
         let text: String = format!(
@@ -139,18 +139,27 @@ fn run(command: &mut Command) -> Result<String, String> {
 
 #[test]
 fn two_fields_that_changed_places_are_named() {
+    #[repr(C)]
+    struct CutList {
+        rows: DevicePointer<u32>,
+        counts: DevicePointer<u32>,
+        room: u32,
+    }
+    super::mirror!(CutList { rows, counts, room });
+
     /// `Tiling` of `tiles.cu`, but for the order of `rows` and `tiles`.
     #[repr(C)]
     struct Swapped {
         offsets: DevicePointer<u32>,
         boundaries: DevicePointer<u32>,
+        cuts: CutList,
         tiles: u32,
         rows: u32,
         row_steps: u32,
         steps: u32,
         slack: u32,
     }
-    super::mirror!(Swapped { offsets, boundaries, tiles, rows, row_steps, steps, slack });
+    super::mirror!(Swapped { offsets, boundaries, cuts, tiles, rows, row_steps, steps, slack });
 
     let (size, leaves): (usize, Vec<Leaf>) = (size_of::<Swapped>(), Swapped::leaves("", 0));
     let layout = Layout { size, leaves, functions: &[("tiles", "find_")], is_taken_by: |_, _| true };

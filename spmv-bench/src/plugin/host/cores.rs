@@ -31,9 +31,18 @@ impl Cores {
         Self { cores, helpers: Vec::new() }
     }
 
-    /// Gives each lasting thread a core of its own, if there are enough. The calling thread moves to the first core but
-    /// is not pinned there, because any thread that it starts would inherit the pin.
-    pub(super) fn place_threads(&mut self) {
+    /// Runs the plugin's `work` on the first core, but not pinned there, because any thread that it starts would inherit
+    /// the pin. Afterwards this thread is pinned, so that it never wakes on a core where a helper spins.
+    pub(super) fn lend<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        self.place_helpers();
+        confine(THIS_THREAD, &self.cores);
+        let outcome: R = work();
+        confine(THIS_THREAD, &self.cores[..self.cores.len().min(1)]);
+        outcome
+    }
+
+    /// Gives each lasting thread a core of its own, if there are enough.
+    fn place_helpers(&mut self) {
         if self.cores.len() < 2 {
             return;
         }
@@ -49,8 +58,6 @@ impl Cores {
             }
             self.helpers = helpers;
         }
-        confine(THIS_THREAD, &self.cores[..1]);
-        confine(THIS_THREAD, &self.cores);
     }
 }
 

@@ -107,7 +107,6 @@ impl<'a> Host<'a> {
 
     fn obey(mut self, link: &mut Link) -> Result<()> {
         while let Ok(order) = receive(&mut link.0) {
-            self.cores.place_threads();
             match order {
                 Order::Prepare { kernel, parameters } => {
                     link.answer(self.prepare(kernel, parameters), &[])?
@@ -121,7 +120,7 @@ impl<'a> Host<'a> {
                 }
                 Order::Time { calls, is_cold } => link.answer(self.time(calls, is_cold), &[])?,
                 Order::Release => {
-                    self.plan = None;
+                    self.cores.lend(|| self.plan = None);
                     link.answer(self.site.finish(), &[])?
                 }
                 Order::Load(_) | Order::Hold(_) => bail!("a host has one plugin and one job"),
@@ -133,11 +132,13 @@ impl<'a> Host<'a> {
     fn prepare(&mut self, kernel: usize, parameters: Vec<i64>) -> Result<(Duration, usize)> {
         let problem: Problem =
             Problem::new(&self.job, [0, 1, 2].map(|array| self.site.address(array)), self.site.stream());
-        let start: Instant = Instant::now();
-        // SAFETY: the site holds the job's matrix at those addresses for as long as the host lasts.
-        let plan: Plan<'a> = unsafe { self.library.prepare(kernel, problem, parameters) }?;
-        self.site.finish()?;
-        Ok((start.elapsed(), self.plan.insert(plan).bytes()))
+        let (plan, setup): (Plan<'a>, Duration) = self.cores.lend(|| {
+            let start: Instant = Instant::now();
+            // SAFETY: the site holds the job's matrix at those addresses for as long as the host lasts.
+            let plan: Plan<'a> = unsafe { self.library.prepare(kernel, problem, parameters) }?;
+            self.site.finish().map(|()| (plan, start.elapsed()))
+        })?;
+        Ok((setup, self.plan.insert(plan).bytes()))
     }
 
     fn call(&mut self, y: &mut [u8]) -> Result<()> {
@@ -165,6 +166,7 @@ impl<'a> Host<'a> {
         let (x, y, [alpha, beta]) =
             (self.site.address(Self::X), self.site.address(Self::Y), self.job.factors);
         // SAFETY: the site holds X and Y of the job's shapes at those addresses.
-        self.site.time(calls, is_cold, &mut |calls| unsafe { plan.apply(calls, alpha, x, beta, y) })
+        let mut make = |calls: u64| unsafe { plan.apply(calls, alpha, x, beta, y) };
+        self.cores.lend(|| self.site.time(calls, is_cold, &mut make))
     }
 }

@@ -55,7 +55,10 @@ pub(crate) fn conclude(outcome: anyhow::Result<Exit>) -> ExitCode {
             return Exit::Fine;
         }
         say!("error: {error:#}");
-        if matches!(error.downcast_ref(), Some(spmv_core::Error::Backend(_))) {
+        if matches!(
+            error.downcast_ref(),
+            Some(spmv_core::Error::Backend(_) | spmv_core::Error::NotSolved { .. })
+        ) {
             Exit::Wrong
         } else {
             Exit::BadInput

@@ -3,6 +3,8 @@
 use std::convert::Infallible;
 use std::path::PathBuf;
 
+use crate::outcome::{Cause, Outcome};
+
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -35,6 +37,22 @@ pub enum Error {
         line: Option<u64>,
         /// What is wrong.
         cause: String,
+    },
+    /// A solve or a preconditioner cannot use a diagonal entry.
+    #[error("the diagonal entry of row {row}, counted from 0, {cause}")]
+    Singular {
+        /// The first such row.
+        row: usize,
+        /// What is wrong with it, as `is missing`.
+        cause: &'static str,
+    },
+    /// An iterative solve did not reach its tolerance.
+    #[error("{cause}; x has {outcome}")]
+    NotSolved {
+        /// Why.
+        cause: Cause,
+        /// How far it came.
+        outcome: Outcome,
     },
     /// The kernel does not apply to this matrix or problem.
     #[error(transparent)]

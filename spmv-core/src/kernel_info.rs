@@ -172,6 +172,15 @@ impl KernelInfo {
         Err(Error::InvalidArgument(format!("unknown kernel `{name}`; {hint} are {}", join(known, ", "))))
     }
 
+    /// The same, but for one of the kernels that are `missing` from this build, the error gives the reason.
+    #[doc(hidden)]
+    pub fn select_built<K: AsMut<Self>>(registry: Vec<K>, missing: &[(&str, &str)], id: &str) -> Result<K> {
+        match missing.iter().find(|&&(name, _)| id.split(':').next() == Some(name)) {
+            Some((name, reason)) => Err(Error::Unavailable(format!("{name}: {reason}"))),
+            None => Self::select(registry, id),
+        }
+    }
+
     fn set(&mut self, setting: &str) -> Result<()> {
         let (key, text) = setting.split_once('=').unwrap_or((setting, ""));
         if let Some((parameter, slot @ None)) =

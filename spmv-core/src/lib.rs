@@ -12,6 +12,7 @@
 //! ```
 
 pub mod backend;
+pub mod cg;
 mod csr;
 mod dense;
 mod departure;
@@ -29,6 +30,7 @@ pub mod io;
 mod kernel_info;
 mod memory;
 mod operation;
+mod outcome;
 mod parameter;
 #[cfg(feature = "particles")]
 pub mod particles;
@@ -37,6 +39,7 @@ pub mod product;
 mod random;
 mod scalar;
 mod statistics;
+pub mod triangular;
 
 pub use backend::Backend;
 pub use csr::{Csr, CsrHandle, CsrView};

@@ -1,7 +1,7 @@
 //! The element types.
 
 use std::fmt::{self, Debug, Display, LowerExp};
-use std::ops::{Add, AddAssign, Mul};
+use std::ops::{Add, AddAssign, Div, Mul, Sub};
 use std::str::FromStr;
 
 use crate::Error;
@@ -60,7 +60,9 @@ pub trait Scalar:
     + LowerExp
     + PartialEq
     + Add<Output = Self>
+    + Sub<Output = Self>
     + Mul<Output = Self>
+    + Div<Output = Self>
     + AddAssign
     + Send
     + Sync

@@ -1,4 +1,4 @@
-//! Threaded, vectorised sparse matrix products. This crate exports all that a program needs of `spmv-core`.
+//! Threaded, vectorised sparse matrix products and solves. This crate exports all that a program needs of `spmv-core`.
 //!
 //! ```
 //! let a = spmv_cpu::Csr::from_triplets(2, 2, [(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)])?;
@@ -13,15 +13,19 @@
 
 mod algorithm;
 mod backend;
+pub mod cg;
 mod executor;
 pub mod graph;
 #[cfg(feature = "mkl")]
 mod mkl;
+#[cfg(any(feature = "mkl", feature = "rival-faer"))]
+mod offsets;
 #[cfg(feature = "particles")]
 pub mod particles;
 pub mod product;
 mod simd;
 mod staging;
+pub mod triangular;
 
 pub use executor::Executor;
 pub use product::{Plan, plan, plan_for};
@@ -41,5 +45,5 @@ pub use spmv_core::{
 };
 
 #[cfg(all(doctest, feature = "faer", feature = "io", feature = "ndarray", feature = "sprs"))]
-#[doc = include_str!("../../docs/library.md")]
+#[doc = concat!(include_str!("../../docs/library.md"), include_str!("../../docs/solving.md"))]
 struct Manual;

@@ -15,6 +15,7 @@ mod particles;
 mod properties;
 mod real;
 mod subject;
+mod triangular;
 
 use spmv_cpu::Isa;
 
@@ -107,6 +108,21 @@ macro_rules! particles_battery {
 particles_battery!(particles_on_cpu, |test| particles::on_cpu(Isa::best(), test));
 #[cfg(feature = "cuda")]
 particles_battery!(particles_on_gpu, particles::on_gpu, #[ignore = "needs a GPU"]);
+
+mod triangular_on_cpu {
+    use super::*;
+
+    battery!(@tests triangular::on_cpu, [],
+        triangular::stencils_blocks_and_scattered_rows,
+        triangular::large_enough_for_every_schedule,
+        triangular::random_problems,
+        triangular::strides_and_beta,
+        triangular::a_bad_diagonal_names_its_row,
+        triangular::new_values_and_refused_ones,
+        triangular::one_chain_of_a_million_rows,
+        triangular::any_nan_reaches_just_the_rows_that_need_it
+    );
+}
 
 #[cfg(target_arch = "aarch64")]
 #[test]

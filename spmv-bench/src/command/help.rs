@@ -7,7 +7,7 @@ Examples:
   spmv bench my.mtx          which kernel is fastest on this matrix
   spmv help bench            each command has examples of its own
 
-Exit status: 0 fine, 1 a wrong result, a failed kernel or a regression, 2 bad usage or input,
+Exit status: 0 fine, 1 a wrong result, a failed kernel or solve or a regression, 2 bad usage or input,
 3 nothing ran, nothing was compared or a comparison was inconclusive, 130 interrupted.";
 
 const MATRIX: &str = "
@@ -28,11 +28,15 @@ const EXAMPLES: &[&str] = &[
     "generate from1:edges.csv --out graph.npz",
     "multiply my.mtx --x x.mtx --out y.mtx",
     "multiply my.npz --x x.npy --out y.npy",
+    "solve my.mtx --b b.npy --out x.npy",
+    "solve my.mtx --preconditioner ic0 --tolerance 1e-10",
     "check my.mtx --kernels cpu-auto --k 1,8",
     "bench my.mtx --k 1,8 --precision f32,f64",
     "bench my.mtx --k 1 --sweep",
     "bench my.mtx --k 1 --plugin ./mine.so",
     "bench --suite large --rounds-only --resume",
+    "bench --workload triangular my.mtx --triangle lower,upper",
+    "bench --workload cg grid3d:100 --values laplacian --preconditioner jacobi,ic0",
     "bench --workload graph rmat:16",
     "bench --workload particles --scenario mixed",
     "report shard-1 shard-2 --out merged",

@@ -12,6 +12,7 @@ mod multiply;
 mod output;
 mod replace;
 mod report;
+mod solve;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -73,6 +74,8 @@ enum Command {
     },
     /// Compute Y = A X
     Multiply(multiply::Arguments),
+    /// Solve A x = b by conjugate gradients
+    Solve(solve::Arguments),
     /// Verify kernels without timing them
     Check {
         #[command(flatten)]
@@ -128,6 +131,7 @@ fn dispatch(registry: &Registry, command: Command) -> Result<Exit> {
             output.write(|writer| format.write(writer, matrix.view()))?;
         }
         Command::Multiply(arguments) => multiply::run(registry, &arguments)?,
+        Command::Solve(arguments) => solve::run(&arguments)?,
         Command::Check { request, limit } => {
             let run: Run<'_> = Run::new(registry, &request, Modes::default(), limit.time_limit)?;
             return check(&run, &run.jobs(|_| true)?);

@@ -181,6 +181,14 @@ impl Source {
         Ok(matrix)
     }
 
+    /// The matrix to solve with. Made-up values would make a solve overflow, so those of a square one are `spd`.
+    pub(crate) fn load_for_solving(&self) -> Result<Csr<f64>> {
+        let (matrix, has_values) = self.load_origin()?;
+        let keeps_values: bool = has_values && !matches!(self.origin.root(), Origin::Generator(_))
+            || matrix.rows() != matrix.cols();
+        Ok(if keeps_values { matrix } else { generate::Values::Spd.apply(matrix)? })
+    }
+
     /// An edge list's edges in their order, or any other matrix's entries in the order that `seed` gives.
     pub(crate) fn load_stream(&self, seed: u64) -> Result<Stream> {
         self.require_plain_file()?;

@@ -1,13 +1,18 @@
 //! The workloads. Each is one folder, and one line of [`WORKLOADS`].
 
+mod cg;
 mod graph;
+mod linear;
 mod particles;
 mod product;
 mod request;
+mod triangular;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
+pub(crate) use cg::{Preconditioning, positive};
+pub(crate) use linear::NewValues;
 pub(crate) use request::Request;
 use spmv_report::records::{Results, Task};
 use spmv_report::store;
@@ -17,7 +22,8 @@ use crate::workload::Workload;
 /// The default, and the one that takes kernels from outside.
 pub(crate) const PRODUCT: &dyn Workload = &product::Product;
 
-pub(crate) const WORKLOADS: &[&dyn Workload] = &[PRODUCT, &graph::Graph, &particles::Particles];
+pub(crate) const WORKLOADS: &[&dyn Workload] =
+    &[PRODUCT, &graph::Graph, &particles::Particles, &triangular::Triangular, &cg::Cg];
 
 pub(crate) fn named(name: &str) -> Result<&'static dyn Workload> {
     let found = WORKLOADS.iter().copied().find(|workload| workload.name() == name);

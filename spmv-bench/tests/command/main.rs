@@ -17,6 +17,7 @@ mod plugins;
 mod report;
 #[path = "../shell/mod.rs"]
 mod shell;
+mod solving;
 mod totals;
 mod workloads;
 

@@ -18,7 +18,7 @@ pub struct CsrHandle<'a, T>(Holder<'a, T>, Option<Order>);
 
 /// For each of the caller's values, the entry that it adds to, or [`NOWHERE`].
 #[derive(Clone, Debug)]
-pub(super) struct Order(pub(super) Vec<u32>);
+pub(super) struct Order(pub(super) Arc<Vec<u32>>);
 
 pub(super) const NOWHERE: u32 = u32::MAX;
 
@@ -37,7 +37,16 @@ impl<T: Scalar> CsrHandle<'_, T> {
         }
     }
 
-    #[cfg(any(feature = "faer", feature = "sprs"))]
+    /// The same, with a copy of a matrix that is only borrowed.
+    #[doc(hidden)]
+    pub fn into_owned(self) -> Result<CsrHandle<'static, T>> {
+        let matrix: Arc<Csr<T>> = match self.0 {
+            Holder::Borrowed(view) => view.to_csr()?.into(),
+            Holder::Shared(matrix) => matrix,
+        };
+        Ok(CsrHandle(Holder::Shared(matrix), self.1))
+    }
+
     pub(super) fn reordered(matrix: Csr<T>, order: Order) -> Self {
         Self(Holder::Shared(Arc::new(matrix)), Some(order))
     }

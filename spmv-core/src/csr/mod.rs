@@ -3,7 +3,6 @@
 mod assemble;
 #[cfg(feature = "faer")]
 mod faer_conversion;
-#[cfg(any(feature = "faer", feature = "sprs"))]
 mod foreign;
 mod handle;
 #[cfg(feature = "sprs")]
@@ -44,6 +43,11 @@ impl<T: Scalar> Csr<T> {
         Ok(Self { cols, offsets, columns, values })
     }
 
+    /// For arrays that this crate has made from a valid matrix.
+    pub(crate) fn from_valid(cols: usize, offsets: Vec<u32>, columns: Vec<u32>, values: Vec<T>) -> Self {
+        Self { cols, offsets, columns, values }
+    }
+
     /// Borrows the whole matrix.
     pub fn view(&self) -> CsrView<'_, T> {
         CsrView { cols: self.cols, offsets: &self.offsets, columns: &self.columns, values: &self.values }
@@ -67,6 +71,12 @@ impl<T: Scalar> Csr<T> {
     /// The values, in storage order, to change in place.
     pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.values
+    }
+
+    /// The offsets and the columns, with the values to change.
+    #[doc(hidden)]
+    pub fn parts_mut(&mut self) -> (&[u32], &[u32], &mut [T]) {
+        (&self.offsets, &self.columns, &mut self.values)
     }
 
     /// A copy in another precision. A finite value that would become infinite is an error.

@@ -8,4 +8,5 @@ mod graph;
 mod lists;
 mod numpy;
 mod simulated;
+mod triangular;
 mod verify;

@@ -23,7 +23,7 @@ pub(super) type Work<'a> = &'a (dyn Fn(usize) + Sync);
 /// On cache lines of its own.
 #[derive(Debug, Default)]
 #[repr(align(128))]
-pub(super) struct Apart<T>(pub(super) T);
+pub(crate) struct Apart<T>(pub(crate) T);
 
 #[derive(Debug, Default)]
 pub(super) struct Board {
@@ -124,7 +124,7 @@ impl Board {
 }
 
 /// Whether `holds` comes true within a few microseconds. If not, other threads get a turn.
-pub(super) fn spin_until(holds: impl Fn() -> bool) -> bool {
+pub(crate) fn spin_until(holds: impl Fn() -> bool) -> bool {
     for _ in 0..SPINS {
         if holds() {
             return true;

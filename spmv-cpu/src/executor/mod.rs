@@ -13,6 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
 use board::Work;
+pub(crate) use board::{Apart, spin_until};
 use core_affinity::CoreId;
 use guests::Guests;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -40,7 +41,8 @@ pub struct Executor {
 
 #[derive(Clone, Debug)]
 enum Threads {
-    Common,
+    /// With a count, or as many as rayon's current pool.
+    Common(Option<usize>),
     Pool(Arc<ThreadPool>, Arc<Mutex<Guests>>),
     Pinned(Arc<Pinned>),
 }
@@ -55,11 +57,22 @@ struct Pinned {
 
 impl Default for Executor {
     fn default() -> Self {
-        Self { threads: Threads::Common, isa: Isa::best() }
+        Self { threads: Threads::Common(None), isa: Isa::best() }
     }
 }
 
 impl Executor {
+    /// As the default, but with at most this many threads, whatever rayon's current pool has.
+    pub fn unpinned(threads: usize) -> Result<Self> {
+        if !(1..=board::MOST).contains(&threads) {
+            return Err(Error::InvalidArgument(format!(
+                "cannot use {threads} threads; give 1 to {}",
+                board::MOST
+            )));
+        }
+        Ok(Self { threads: Threads::Common(Some(threads)), ..Self::default() })
+    }
+
     /// Takes its help from the caller's own pool, and starts no thread. Each call hands the pool a small job, which
     /// rayon allocates, for each helper. Waking those can take longer than a small product.
     pub fn from_pool(pool: Arc<ThreadPool>) -> Self {
@@ -116,7 +129,7 @@ impl Executor {
     /// The number of threads.
     pub fn threads(&self) -> usize {
         match &self.threads {
-            Threads::Common => rayon::current_num_threads(),
+            Threads::Common(count) => count.unwrap_or_else(rayon::current_num_threads),
             Threads::Pool(pool, _) => pool.current_num_threads(),
             Threads::Pinned(pinned) => pinned.cores.len(),
         }
@@ -128,7 +141,7 @@ impl Executor {
     /// This waits as rayon's `install` does, so do not call it under a lock that the pool's tasks take.
     pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         match &self.threads {
-            Threads::Common => work(),
+            Threads::Common(_) => work(),
             Threads::Pool(pool, _) => pool.install(work),
             Threads::Pinned(pinned) if pinned.pool.current_thread_index() == Some(0) => work(),
             Threads::Pinned(pinned) => {
@@ -185,7 +198,8 @@ impl Executor {
             return self.share(count.div_ceil(batch), &on_batch);
         }
         let shared: Option<()> = match &self.threads {
-            Threads::Common => if_free(&COMMON_TEAM).map(|mut team| {
+            Threads::Common(Some(1)) => None,
+            Threads::Common(_) => if_free(&COMMON_TEAM).map(|mut team| {
                 let team: &mut Team =
                     team.get_or_insert_with(|| Team::unpinned(topology::process_core_count()));
                 team.share(self.threads().min(count), count, work)

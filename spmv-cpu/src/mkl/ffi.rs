@@ -1,4 +1,4 @@
-//! The few declarations that we need from `mkl_spblas.h`, `mkl_service.h`, `i_malloc.h` and OpenMP, with 32-bit indices.
+//! The few declarations that we need from `mkl_spblas.h`, `mkl_cblas.h`, `mkl_vml.h`, `mkl_service.h`, `i_malloc.h` and OpenMP, with 32-bit indices.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
@@ -25,6 +25,12 @@ pub(crate) struct Description {
 pub(crate) const GENERAL: Description = Description { kind: 20, fill: 42, diagonal: 50 };
 pub(crate) const SYMMETRIC_FROM_LOWER: Description = Description { kind: 21, fill: 40, diagonal: 50 };
 
+impl Description {
+    pub(crate) fn triangular(is_upper: bool, is_unit: bool) -> Self {
+        Self { kind: 23, fill: 40 + c_int::from(is_upper), diagonal: 50 + c_int::from(is_unit) }
+    }
+}
+
 #[repr(transparent)]
 #[must_use]
 pub(crate) struct Status(c_int);
@@ -40,85 +46,56 @@ impl Status {
     }
 }
 
-type CreateCsr<T> = unsafe extern "C" fn(
-    *mut Matrix,
-    c_int,
-    c_int,
-    c_int,
-    *const u32,
-    *const u32,
-    *const u32,
-    *const T,
-) -> Status;
-type Mv<T> = unsafe extern "C" fn(c_int, T, Matrix, Description, *const T, T, *mut T) -> Status;
-type Mm<T> = unsafe extern "C" fn(
-    c_int,
-    T,
-    Matrix,
-    Description,
-    c_int,
-    *const T,
-    c_int,
-    c_int,
-    T,
-    *mut T,
-    c_int,
-) -> Status;
-
-/// The functions that exist once for each precision.
-pub(crate) trait MklScalar: Scalar {
-    const CREATE_CSR: CreateCsr<Self>;
-    const MV: Mv<Self>;
-    const MM: Mm<Self>;
-}
-
-macro_rules! impl_mkl_scalar {
-    ($type:ty, $create_csr:ident, $mv:ident, $mm:ident) => {
-        unsafe extern "C" {
-            fn $create_csr(
-                matrix: *mut Matrix,
-                base: c_int,
-                rows: c_int,
-                cols: c_int,
-                starts: *const u32,
-                ends: *const u32,
-                columns: *const u32,
-                values: *const $type,
-            ) -> Status;
-            fn $mv(
-                operation: c_int,
-                alpha: $type,
-                matrix: Matrix,
-                description: Description,
-                x: *const $type,
-                beta: $type,
-                y: *mut $type,
-            ) -> Status;
-            fn $mm(
-                operation: c_int,
-                alpha: $type,
-                matrix: Matrix,
-                description: Description,
-                layout: c_int,
-                x: *const $type,
-                k: c_int,
-                x_stride: c_int,
-                beta: $type,
-                y: *mut $type,
-                y_stride: c_int,
-            ) -> Status;
+/// Declares the functions that exist once for each precision, as the constants of `MklScalar`. `T` is the element.
+macro_rules! for_each_precision {
+    ($($constant:ident = $single:ident | $double:ident: fn($($argument:ty),*) $(-> $result:ty)?;)*) => {
+        /// The types of those functions.
+        #[expect(clippy::upper_case_acronyms, reason = "each has its constant's name")]
+        #[expect(non_camel_case_types, reason = "the same")]
+        mod signature {
+            use super::*;
+            $(pub(crate) type $constant<T> = unsafe extern "C" fn($($argument),*) $(-> $result)?;)*
         }
 
-        impl MklScalar for $type {
-            const CREATE_CSR: CreateCsr<Self> = $create_csr;
-            const MV: Mv<Self> = $mv;
-            const MM: Mm<Self> = $mm;
+        pub(crate) trait MklScalar: Scalar {
+            $(const $constant: signature::$constant<Self>;)*
         }
+
+        for_each_precision!(@impl f32, $($constant = $single($($argument),*) $(-> $result)?;)*);
+        for_each_precision!(@impl f64, $($constant = $double($($argument),*) $(-> $result)?;)*);
+    };
+    (@impl $type:ty, $($constant:ident = $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
+        const _: () = {
+            type T = $type;
+            unsafe extern "C" {
+                $(fn $name($(_: $argument),*) $(-> $result)?;)*
+            }
+            impl MklScalar for T {
+                $(const $constant: signature::$constant<T> = $name;)*
+            }
+        };
     };
 }
 
-impl_mkl_scalar!(f32, mkl_sparse_s_create_csr, mkl_sparse_s_mv, mkl_sparse_s_mm);
-impl_mkl_scalar!(f64, mkl_sparse_d_create_csr, mkl_sparse_d_mv, mkl_sparse_d_mm);
+for_each_precision! {
+    // The base, rows, columns, starts, ends, columns and values.
+    CREATE_CSR = mkl_sparse_s_create_csr | mkl_sparse_d_create_csr:
+        fn(*mut Matrix, c_int, c_int, c_int, *const u32, *const u32, *const u32, *const T) -> Status;
+    // Each of these starts with the operation, alpha, the matrix and its description.
+    MV = mkl_sparse_s_mv | mkl_sparse_d_mv: fn(c_int, T, Matrix, Description, *const T, T, *mut T) -> Status;
+    DOTMV = mkl_sparse_s_dotmv | mkl_sparse_d_dotmv:
+        fn(c_int, T, Matrix, Description, *const T, T, *mut T, *mut T) -> Status;
+    MM = mkl_sparse_s_mm | mkl_sparse_d_mm:
+        fn(c_int, T, Matrix, Description, c_int, *const T, c_int, c_int, T, *mut T, c_int) -> Status;
+    TRSV = mkl_sparse_s_trsv | mkl_sparse_d_trsv: fn(c_int, T, Matrix, Description, *const T, *mut T) -> Status;
+    TRSM = mkl_sparse_s_trsm | mkl_sparse_d_trsm:
+        fn(c_int, T, Matrix, Description, c_int, *const T, c_int, c_int, *mut T, c_int) -> Status;
+    // Each of these starts with the length.
+    DOT = cblas_sdot | cblas_ddot: fn(c_int, *const T, c_int, *const T, c_int) -> T;
+    AXPY = cblas_saxpy | cblas_daxpy: fn(c_int, T, *const T, c_int, *mut T, c_int);
+    AXPBY = cblas_saxpby | cblas_daxpby: fn(c_int, T, *const T, c_int, T, *mut T, c_int);
+    MUL = vsMul | vdMul: fn(c_int, *const T, *const T, *mut T);
+}
 
 pub(crate) type Malloc = unsafe extern "C" fn(usize) -> *mut c_void;
 pub(crate) type Calloc = unsafe extern "C" fn(usize, usize) -> *mut c_void;
@@ -142,6 +119,26 @@ unsafe extern "C" {
         matrix: Matrix,
         operation: c_int,
         description: Description,
+        calls: c_int,
+    ) -> Status;
+    pub(crate) fn mkl_sparse_set_dotmv_hint(
+        matrix: Matrix,
+        operation: c_int,
+        description: Description,
+        calls: c_int,
+    ) -> Status;
+    pub(crate) fn mkl_sparse_set_sv_hint(
+        matrix: Matrix,
+        operation: c_int,
+        description: Description,
+        calls: c_int,
+    ) -> Status;
+    pub(crate) fn mkl_sparse_set_sm_hint(
+        matrix: Matrix,
+        operation: c_int,
+        description: Description,
+        layout: c_int,
+        k: c_int,
         calls: c_int,
     ) -> Status;
     pub(crate) fn mkl_sparse_set_mm_hint(

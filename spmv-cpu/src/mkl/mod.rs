@@ -1,7 +1,11 @@
 //! Intel MKL and its OpenMP runtime, as far as any use of them needs.
 
 pub(crate) mod ffi;
+mod handle;
 pub(crate) mod memory;
+pub(crate) mod threads;
+
+pub(crate) use handle::{Cost, Handle, hinted};
 
 /// Starts the runtimes. They count the cores of the first thread that calls them, and on a pinned one
 /// would take the machine for oversubscribed, so this runs before a pool is pinned.

@@ -16,6 +16,7 @@ mod scatter;
 mod sell;
 mod tiled;
 
+pub(crate) use auto::{auto, is_scattered, miss_rate};
 pub use registry::{kernel, kernels};
 pub use rivals::{PINNED_MKL, missing_kernels, mkl_version};
 use spmv_core::product::Problem;
@@ -45,5 +46,5 @@ pub fn plan_for<'a, T: Scalar>(
     matrix: impl TryInto<CsrHandle<'a, T>, Error: Into<Error>>,
     problem: &Problem,
 ) -> Result<Plan<'a, T>> {
-    auto::auto().prepare(matrix, problem, &Executor::default())
+    auto().prepare(matrix, problem, &Executor::default())
 }

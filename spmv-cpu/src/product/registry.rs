@@ -1,6 +1,6 @@
 //! Every CPU kernel, ours first.
 
-use spmv_core::{Error, KernelInfo, Result};
+use spmv_core::{KernelInfo, Result};
 
 use super::{Kernel, auto, csr, grouped, interleaved, packed, rivals, scatter, sell, tiled};
 
@@ -25,8 +25,5 @@ pub fn kernels() -> Vec<Kernel> {
 
 /// The kernel that `id` names, such as `cpu-merge-path` or `cpu-merge-path:parts=8`.
 pub fn kernel(id: &str) -> Result<Kernel> {
-    match rivals::missing_kernels().into_iter().find(|&(name, _)| id.split(':').next() == Some(name)) {
-        Some((name, reason)) => Err(Error::Unavailable(format!("{name}: {reason}"))),
-        None => KernelInfo::select(kernels(), id),
-    }
+    KernelInfo::select_built(kernels(), &rivals::missing_kernels(), id)
 }

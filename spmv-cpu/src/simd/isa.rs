@@ -38,6 +38,25 @@ impl Isa {
         }
     }
 
+    /// Runs plain Rust with registers of 32 bytes, if this set has them. That changes no bit. `work` must be marked
+    /// `#[inline(always)]`.
+    ///
+    /// # Safety
+    /// The processor has this set.
+    #[inline(always)]
+    pub(crate) unsafe fn widen<R>(self, work: impl FnOnce() -> R) -> R {
+        #[cfg(target_arch = "x86_64")]
+        if matches!(self, Self::Avx2 | Self::Avx512) {
+            #[target_feature(enable = "avx2")]
+            fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+                work()
+            }
+            // SAFETY: either set includes AVX2.
+            return unsafe { with_avx2(work) };
+        }
+        work()
+    }
+
     /// Whether this processor has the set.
     pub fn is_available(self) -> bool {
         match self {

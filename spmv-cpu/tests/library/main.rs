@@ -2,6 +2,7 @@
 
 mod auto;
 mod bits;
+mod cg;
 #[cfg(feature = "faer")]
 mod faer;
 #[cfg(feature = "ndarray")]

@@ -2,7 +2,7 @@
 
 use spmv_report::records::{KernelRecord, Machine, Record, Task};
 
-use super::task::{Axes, Order};
+use crate::workloads::linear::{Axes, Order};
 
 /// A plugin's kernel has none: it is the user's own code.
 pub(super) fn line(record @ Record { kernel, setting, .. }: &Record, machine: &Machine) -> Option<String> {

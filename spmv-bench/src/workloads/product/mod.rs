@@ -2,28 +2,24 @@
 
 mod code;
 mod flags;
-mod matrix;
 mod model;
 mod operands;
 mod plugged;
-mod rows;
 mod task;
 
 use anyhow::Result;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use flags::Flags;
-use matrix::{Loading, Matrix};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use spmv_core::Extent;
 use spmv_report::records::{Task, Vocabulary};
-use task::Axes;
 
+use super::linear::{Axes, Matrix};
 use crate::device::CPU;
 use crate::kernel::Kernel;
 use crate::options::{Modes, Selection};
 use crate::source::Source;
-use crate::workload::{Case, Choice, Demand, LoadedInput, Part, Workload};
+use crate::workload::{Case, Choice, Demand, LoadedInput, Workload};
 
 pub(super) struct Product;
 
@@ -59,18 +55,19 @@ impl Workload for Product {
 
     fn choose(&self, flags: &ArgMatches, selection: &Selection, modes: Modes) -> Result<Choice> {
         let (flags, suite) = (Flags::from_arg_matches(flags)?, selection.suite()?);
-        let loading @ (Loading::Rows(rows) | Loading::Revalued(rows, _)) = flags.loading(suite);
-        let part: Part = Part { recipe: json!(loading), label: rows.label(), most_entries: None };
-        Ok(Choice { tasks: flags.tasks(suite, modes), part })
+        Ok(Choice { tasks: flags.tasks(suite, modes), part: flags.loading(suite).part() })
     }
 
     fn interpret(&self, task: &Task) -> Result<Task> {
-        Ok(task.parse::<Axes>()?.task())
+        Ok(task::task(&task.parse()?))
     }
 
     /// With an alpha and a beta that no case has.
     fn variants_to_check(&self, task: &Task) -> Vec<Task> {
-        task.parse().into_iter().map(|axes: Axes| Axes { alpha: -1.5, beta: 0.5, ..axes }.task()).collect()
+        task.parse()
+            .into_iter()
+            .map(|axes: Axes| task::task(&Axes { alpha: -1.5, beta: 0.5, ..axes }))
+            .collect()
     }
 
     fn demand(&self, case: &Case<'_>, extent: Extent) -> Demand {
@@ -78,6 +75,6 @@ impl Workload for Product {
     }
 
     fn load(&self, source: &Source, recipe: &Value) -> Result<Box<dyn LoadedInput>> {
-        Ok(Box::new(Matrix::load(source, Loading::deserialize(recipe)?)?))
+        Matrix::<Self>::load(source, recipe)
     }
 }

@@ -1,10 +1,11 @@
 //! What a product must move and compute, and the memory that its case takes.
 
+use spmv_core::product::Problem;
 use spmv_core::{CsrView, Extent, RowStatistics, Scalar};
 use spmv_report::records::{Amount, Work};
 
-use super::task::Axes;
 use crate::workload::{Case, Demand};
+use crate::workloads::linear::Axes;
 
 /// The factors of the memory bound measured peaks.
 pub(super) fn demand(case: &Case<'_>, Extent { rows, cols, entries }: Extent) -> Demand {
@@ -27,28 +28,26 @@ pub(super) fn demand(case: &Case<'_>, Extent { rows, cols, entries }: Extent) ->
     }
 }
 
-impl Axes {
-    /// The model is the CSR read once, X read once and Y written once.
-    pub(super) fn work<T: Scalar>(&self, matrix: CsrView<'_, T>) -> Work {
-        let mut is_used: Vec<bool> = vec![false; matrix.cols()];
-        matrix.columns().iter().for_each(|&column| is_used[column as usize] = true);
-        let used_cols: usize = is_used.iter().filter(|&&is_used| is_used).count();
-        let used_rows: usize = matrix.rows() - RowStatistics::of(matrix).empty_rows;
-        // Unless beta is 1, all of Y is written.
-        let (least_rows, least_cols): (usize, usize) = match (self.beta == 1.0, self.transpose) {
-            (true, _) => (used_rows, used_cols),
-            (false, false) => (matrix.rows(), used_cols),
-            (false, true) => (used_rows, matrix.cols()),
-        };
-        let [nnz, k, value, index]: [u64; 4] =
-            [matrix.nnz(), self.k, size_of::<T>(), size_of::<u32>()].map(|count| count as u64);
-        let bytes = |rows: usize, cols: usize| {
-            nnz * (value + index) + (rows as u64 + 1) * index + (rows + cols) as u64 * k * value
-        };
-        Work {
-            amount: Amount::Flop(2 * nnz * k),
-            compulsory_bytes: bytes(matrix.rows(), matrix.cols()),
-            touched_bytes: bytes(least_rows, least_cols),
-        }
+/// The model is the CSR read once, X read once and Y written once.
+pub(super) fn work<T: Scalar>(matrix: CsrView<'_, T>, problem: &Problem, beta: T) -> Work {
+    let mut is_used: Vec<bool> = vec![false; matrix.cols()];
+    matrix.columns().iter().for_each(|&column| is_used[column as usize] = true);
+    let used_cols: usize = is_used.iter().filter(|&&is_used| is_used).count();
+    let used_rows: usize = matrix.rows() - RowStatistics::of(matrix).empty_rows;
+    // Unless beta is 1, all of Y is written.
+    let (least_rows, least_cols): (usize, usize) = match (beta == T::ONE, problem.is_transposed()) {
+        (true, _) => (used_rows, used_cols),
+        (false, false) => (matrix.rows(), used_cols),
+        (false, true) => (used_rows, matrix.cols()),
+    };
+    let [nnz, k, value, index]: [u64; 4] =
+        [matrix.nnz(), problem.k(), size_of::<T>(), size_of::<u32>()].map(|count| count as u64);
+    let bytes = |rows: usize, cols: usize| {
+        nnz * (value + index) + (rows as u64 + 1) * index + (rows + cols) as u64 * k * value
+    };
+    Work {
+        amount: Amount::Flop(2 * nnz * k),
+        compulsory_bytes: bytes(matrix.rows(), matrix.cols()),
+        touched_bytes: bytes(least_rows, least_cols),
     }
 }

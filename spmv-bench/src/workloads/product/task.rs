@@ -1,13 +1,10 @@
-//! The product's axes, and the words for them.
+//! The product's tasks, and the words for them.
 
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
-use spmv_core::Layout;
 use spmv_core::product::Problem;
-use spmv_report::records::{Scaling, Task, Vocabulary, Wording};
+use spmv_report::records::{Scaling, Task, Vocabulary};
 
-use crate::options::name_of;
 use crate::rivals;
+use crate::workloads::linear::Axes;
 
 /// The families that multiply straight from CSR, and the names of such rivals.
 const PLAIN_FAMILIES: [&str; 5] = ["cpu-csr", "cpu-scatter", "gpu-csr", "gpu-partition", "gpu-scatter"];
@@ -50,82 +47,13 @@ pub(super) static VOCABULARY: Vocabulary = Vocabulary {
     ..rivals::VOCABULARY
 };
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Axes {
-    pub(super) k: usize,
-    pub(super) precision: String,
-    pub(super) x_layout: Order,
-    pub(super) y_layout: Order,
-    pub(super) transpose: bool,
-    pub(super) alpha: f64,
-    pub(super) beta: f64,
-    pub(super) cache: Cache,
-    /// How many calls each kernel is told to expect, and totals are for.
-    #[serde(default = "usual_calls")]
-    pub(super) calls: usize,
-    /// What replaced the matrix's own values, if anything did.
-    pub(super) values: Option<NewValues>,
+pub(super) fn task(axes: &Axes) -> Task {
+    Task::new(axes, axes.wording(&VOCABULARY))
 }
 
-/// It is what results without the field were measured with.
-fn usual_calls() -> usize {
-    Task::USUAL_CALLS
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Order {
-    Row,
-    Col,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Cache {
-    Warm,
-    Cold,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum NewValues {
-    /// Seeded and incompressible; a symmetric matrix stays symmetric
-    Random,
-    /// Every entry is 1
-    Ones,
-    /// -1 off the diagonal, and one value along it
-    Laplacian,
-    /// Random negative weights, and a diagonal that outweighs its row
-    Spd,
-}
-
-impl Axes {
-    pub(super) fn task(&self) -> Task {
-        let Self { k, precision, x_layout, y_layout, transpose, alpha, beta, cache, calls, values } = self;
-        let departures: [Option<String>; 6] = [
-            [x_layout, y_layout]
-                .contains(&&Order::Col)
-                .then(|| format!("{}-{}", name_of(x_layout), name_of(y_layout))),
-            transpose.then(|| "transpose".into()),
-            ((*alpha, *beta) == (-1.0, 1.0)).then(|| "residual".into()),
-            (*cache == Cache::Cold).then(|| "cold".into()),
-            values.map(|values| format!("values={}", name_of(&values))),
-            (*calls != Task::USUAL_CALLS).then(|| format!("calls={calls}")),
-        ];
-        let wording: Wording = Wording {
-            vocabulary: &VOCABULARY,
-            label: format!("k={k},{precision}"),
-            phrases: vec![format!("k = {k}"), precision.clone()],
-            departures: departures.into_iter().flatten().collect(),
-        };
-        Task::new(self, wording)
-    }
-
-    pub(super) fn problem(&self) -> Problem {
-        let layout = |order: Order| if order == Order::Row { Layout::RowMajor } else { Layout::ColumnMajor };
-        Problem::new(self.k)
-            .with_layouts(layout(self.x_layout), layout(self.y_layout))
-            .with_transpose(self.transpose)
-            .with_expected_calls(self.calls)
-    }
+pub(super) fn problem(axes: &Axes) -> Problem {
+    Problem::new(axes.k)
+        .with_layouts(axes.x_layout.into(), axes.y_layout.into())
+        .with_transpose(axes.transpose)
+        .with_expected_calls(axes.calls)
 }

@@ -15,7 +15,7 @@ const STRETCH: usize = 2 * LINES;
 
 /// The misses for each entry, in a direct-mapped model of that cache over a few stretches of the matrix. A line
 /// that follows one which the cache holds is no miss, because the processor foresees it. A wider row of X counts as one line.
-pub(super) fn miss_rate<T: Scalar>(matrix: CsrView<'_, T>, row_bytes: usize) -> f64 {
+pub(crate) fn miss_rate<T: Scalar>(matrix: CsrView<'_, T>, row_bytes: usize) -> f64 {
     let line_bytes: usize = row_bytes.clamp(CACHE_LINE, LONGEST_LINE).next_power_of_two();
     let per_line: u32 = (line_bytes / row_bytes).max(1) as u32;
     if matrix.cols() <= CORE_CACHE / row_bytes || matrix.nnz() < 2 * STRETCH * STRETCHES {

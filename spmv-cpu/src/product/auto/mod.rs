@@ -7,7 +7,7 @@ mod likeness;
 mod misses;
 
 use likeness::likeness;
-use misses::miss_rate;
+pub(crate) use misses::miss_rate;
 use spmv_core::format::RowOffsets;
 use spmv_core::{Candidates, CsrView, KernelInfo, Layout, Result, Scalar, Unsupported};
 
@@ -44,7 +44,7 @@ const ALIKE: f64 = 0.5;
 /// From this one on, straight and shifted together, the rows mostly repeat one pattern.
 const STENCIL: f64 = 0.9;
 
-pub(super) fn auto() -> Kernel {
+pub(crate) fn auto() -> Kernel {
     Kernel::chooser(KernelInfo::new("cpu-auto", "picks one of our kernels for the matrix"), propose, propose)
 }
 
@@ -79,7 +79,7 @@ fn has_rows_under<T: Scalar>(matrix: CsrView<'_, T>, length: usize) -> bool {
     matrix.nnz() < length.saturating_mul(matrix.rows())
 }
 
-fn is_scattered<T: Scalar>(matrix: CsrView<'_, T>, k: usize) -> bool {
+pub(crate) fn is_scattered<T: Scalar>(matrix: CsrView<'_, T>, k: usize) -> bool {
     let row_bytes: usize = k.saturating_mul(size_of::<T>());
     matrix.cols().saturating_mul(row_bytes) > NEAR_BYTES && miss_rate(matrix, row_bytes) >= SCATTERED
 }

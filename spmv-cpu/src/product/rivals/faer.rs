@@ -10,7 +10,7 @@ use spmv_core::product::Refresh;
 use spmv_core::{KernelInfo, Result, Scalar};
 
 use super::FAER_NAMES;
-use super::offsets::OffsetsFromZero;
+use crate::offsets::OffsetsFromZero;
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
 /// faer's own loop goes column by column, so k calls would add nothing.

@@ -6,8 +6,6 @@ mod columns;
 mod faer;
 #[cfg(feature = "mkl")]
 mod mkl;
-#[cfg(any(feature = "mkl", feature = "rival-faer"))]
-mod offsets;
 #[cfg(feature = "rival-sprs")]
 mod sprs;
 

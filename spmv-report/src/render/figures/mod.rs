@@ -53,7 +53,7 @@ pub fn require_quotable(results: &Results) -> Result<()> {
     ensure!(results.runs.len() == 1, "it joins several runs");
     for placed @ (_, case) in overview.cases() {
         let is_compared: bool = Section::speed_ups(&placed).iter().all(Option::is_some);
-        ensure!(is_compared, "{} has no product of both auto and a rival", case.records[0].group);
+        ensure!(is_compared, "{} has no time of both auto and a rival", case.records[0].group);
     }
     Ok(())
 }
@@ -65,10 +65,16 @@ fn overviews(runs: &[(String, Results)]) -> Vec<Overview<'_>> {
 /// The GPU's first, and otherwise in the order of the runs.
 fn all_sections<'a>(overviews: &'a [Overview<'a>]) -> Vec<Section<'a>> {
     let of_run = |overview: &'a Overview<'a>| {
-        overview.sections().into_iter().filter_map(move |cases| {
+        overview.sections().into_iter().map(move |cases| {
             let first: &Case<'_> = cases[0].1;
             let task: &Task = &first.setting().task;
-            Some(Section { overview, rival: rival(first), task, k: task.number("k")? as usize, cases })
+            Section {
+                overview,
+                rival: rival(first),
+                task,
+                k: task.number("k").map_or(1, |k| k as usize),
+                cases,
+            }
         })
     };
     let mut sections: Vec<Section<'a>> = overviews.iter().flat_map(of_run).collect();
@@ -108,12 +114,16 @@ impl<'a> Section<'a> {
     /// Per call, and in total.
     const MEASURES: [Measure<'a>; 2] = [Timed::duel, Timed::duel_in_total];
 
-    /// `plain` or `transposed`, and how it departs from the published setting: `f64`, random values and 1,000 calls.
+    /// What is computed, and how that departs from the published setting: `f64`, random values and 1,000 calls.
     fn job(&self) -> String {
         let Wording { phrases, departures, .. } = &self.task.wording;
         let is_transposed: bool = departures.iter().any(|word| word == "transpose");
-        let mut parts: Vec<String> = vec![if is_transposed { "transposed" } else { "plain" }.into()];
-        parts.extend(phrases[1..].iter().filter(|&precision| precision != "f64").cloned());
+        let mut parts: Vec<String> = is_transposed.then(|| "transposed".into()).into_iter().collect();
+        parts
+            .extend(phrases.iter().filter(|phrase| *phrase != "f64" && !phrase.starts_with("k = ")).cloned());
+        if parts.iter().all(|part| part == "f32") {
+            parts.insert(0, "plain".into());
+        }
         parts.extend(match self.task.text("values") {
             None => Some("own values".into()),
             Some("random") => None,

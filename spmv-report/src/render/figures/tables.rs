@@ -36,7 +36,7 @@ pub(super) fn headline(sections: &[Section<'_>]) -> Table {
     let widths: Vec<usize> = distinct(sections.iter().map(|section| section.k), |&k| k);
     let of_k = widths.iter().map(|k| format!(">k = {k}"));
     let mut table: Table =
-        table(["Over".into(), "Product".into()].into_iter().chain(of_k).chain([">Worst case".into()]));
+        table(["Over".into(), "Job".into()].into_iter().chain(of_k).chain([">Worst case".into()]));
     for row in grouped(sections, |section| (&section.rival, section.job())) {
         let means = |&k: &usize| {
             let section = row.iter().find(|section| section.k == k);
@@ -56,7 +56,7 @@ pub(super) fn headline(sections: &[Section<'_>]) -> Table {
 
 /// A row for each section, with both means, their intervals and their worst cases.
 pub(super) fn means(sections: &[Section<'_>]) -> Table {
-    let mut table: Table = Table::new(&["Over", "Product", ">k", ">Per call", "Worst", ">In total", "Worst"]);
+    let mut table: Table = Table::new(&["Over", "Job", ">k", ">Per call", "Worst", ">In total", "Worst"]);
     for (place, section) in sections.iter().enumerate() {
         let cells = |mean: Option<Mean>| {
             let Some(Mean { speed_up, worst: (worst, matrix), .. }) = mean else {
@@ -100,7 +100,7 @@ pub(super) fn field(sections: &[Section<'_>]) -> Result<Table> {
     let mut table: Table = Table::new(&[
         "Vendor",
         "Plugin",
-        "Product",
+        "Job",
         ">k",
         ">Cases",
         ">Over the vendor",

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Rows {
+pub(crate) enum Rows {
     All,
     /// What the first split of a block triangular solve updates.
     SecondHalf,

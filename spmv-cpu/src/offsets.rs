@@ -3,19 +3,19 @@
 use spmv_core::{CsrView, Scalar};
 
 /// Only a range of rows needs a copy.
-pub(super) struct OffsetsFromZero(Option<Vec<u32>>);
+pub(crate) struct OffsetsFromZero(Option<Vec<u32>>);
 
 impl OffsetsFromZero {
-    pub(super) fn new<T: Scalar>(matrix: CsrView<'_, T>) -> Self {
+    pub(crate) fn new<T: Scalar>(matrix: CsrView<'_, T>) -> Self {
         let base = matrix.offsets()[0];
         Self((base != 0).then(|| matrix.offsets().iter().map(|offset| offset - base).collect()))
     }
 
-    pub(super) fn of<'a, T: Scalar>(&'a self, matrix: CsrView<'a, T>) -> &'a [u32] {
+    pub(crate) fn of<'a, T: Scalar>(&'a self, matrix: CsrView<'a, T>) -> &'a [u32] {
         self.0.as_deref().unwrap_or(matrix.offsets())
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.0.as_deref().map_or(0, size_of_val)
     }
 }

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use core_affinity::CoreId;
 use spmv_core::{Error, Result};
 
+use super::{Cost, ffi, memory};
 use crate::Executor;
-use crate::mkl::ffi;
 
 thread_local! {
     /// Where this thread's OpenMP team is pinned. Each thread that calls MKL has a team, and keeps it between calls.
@@ -17,16 +17,23 @@ thread_local! {
 }
 
 /// Runs `work`, which calls MKL, on this thread, with the executor's thread count and cores.
-pub(super) fn with_threads(executor: &Executor, work: impl FnOnce() -> Result<()>) -> Result<()> {
+pub(crate) fn with_threads<R>(executor: &Executor, work: impl FnOnce() -> Result<R>) -> Result<R> {
     if let Some((cores, _)) = executor.cores()
         && !PINNED_TO.with_borrow(|pinned| pinned.as_ref().is_some_and(|pinned| Arc::ptr_eq(pinned, cores)))
     {
         pin_team(executor)?;
     }
     let previous: c_int = ffi::MKL_Set_Num_Threads_Local(executor.threads() as c_int);
-    let result: Result<()> = work();
+    let result: Result<R> = work();
     ffi::MKL_Set_Num_Threads_Local(previous);
     result
+}
+
+/// The same for a set-up, with what that took.
+pub(crate) fn set_up<R>(executor: &Executor, work: impl FnOnce() -> Result<R>) -> Result<(R, Cost)> {
+    memory::use_huge_pages();
+    pin_team(executor)?;
+    with_threads(executor, || Cost::of(work))
 }
 
 struct Team<'a> {
@@ -37,7 +44,7 @@ struct Team<'a> {
 }
 
 /// Pins each helper of this thread's OpenMP team to the core with its number.
-pub(super) fn pin_team(executor: &Executor) -> Result<()> {
+fn pin_team(executor: &Executor) -> Result<()> {
     unsafe extern "C" fn pin(team: *mut c_void) {
         // SAFETY: `pin_team` passes a `Team` that outlives the region.
         let team = unsafe { &*team.cast::<Team<'_>>() };

@@ -1,0 +1,15 @@
+//! What the workloads on a sparse matrix share: its loading, the axes and flags of `Y = alpha f(A) X + beta Y`, and the
+//! verifying and timing of any operation's plans. It is no workload itself.
+
+mod axes;
+mod flags;
+mod matrix;
+mod plans;
+mod rows;
+
+pub(crate) use axes::NewValues;
+pub(super) use axes::{Axes, Order, executor_code};
+pub(super) use flags::{Flags, MatrixFlags};
+pub(super) use matrix::{Loading, Matrix, OnMatrix};
+pub(super) use plans::{Exercise, OnDevice};
+pub(super) use rows::Rows;

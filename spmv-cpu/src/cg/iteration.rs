@@ -1,0 +1,209 @@
+//! The loop of conjugate gradients, over any library's steps.
+
+use std::time::Duration;
+
+use spmv_core::backend::{Facts, Memory};
+use spmv_core::cg::{Hooks, Iterate};
+use spmv_core::format::Buffer;
+use spmv_core::{Error, Result, Scalar};
+
+use super::{Cause, Outcome, Settings, Vectors};
+use crate::Executor;
+
+/// After this many iterations without a smaller residual, the matrix is tested for symmetry.
+const PATIENCE: usize = 200;
+/// A fresh start from the true residual must shrink it by this factor, or rounding has the last word.
+const PROGRESS: f64 = 0.7;
+
+/// What an iteration is made of. All vectors have the matrix's size.
+pub(super) trait Steps<T>: Send {
+    /// Sets `q = A p`, and returns `p' q`.
+    fn mul_dot(&mut self, p: &[T], q: &mut [T]) -> Result<f64>;
+
+    /// Sets `r -= step q`, and returns `r' r`.
+    fn descend(&mut self, step: T, q: &[T], r: &mut [T]) -> Result<f64>;
+
+    /// Returns `r' inv(M) r` for the r of the last descent, and where `inv(M) r` is to be had.
+    fn precondition(&mut self, r: &[T], z: &mut [T]) -> Result<(f64, Direction)>;
+
+    /// Sets `x += step p`, and then `p = z + turn p`, or the same with z times the weights.
+    fn advance(&mut self, x: (T, &mut [T]), p: (T, &mut [T]), z: &[T], is_weighted: bool) -> Result<()>;
+
+    fn bytes(&self) -> usize;
+
+    fn charged(&self) -> Option<Duration> {
+        None
+    }
+}
+
+/// What the preconditioned residual is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Direction {
+    Residual,
+    WeightedResidual,
+    /// In z.
+    Stored,
+}
+
+pub(super) struct Iteration<T, S> {
+    steps: S,
+    settings: Settings,
+    vectors: Vectors,
+    /// The residual, times the scale.
+    r: Buffer<T>,
+    p: Buffer<T>,
+    /// `A p`, and later in each iteration z.
+    q: Buffer<T>,
+}
+
+/// The state of one solve.
+struct Run<'r, 'f, T> {
+    b: &'r [T],
+    x: &'r mut [T],
+    hooks: Hooks<'f, [T]>,
+    /// A power of two that brings b near 1, so that no square overflows or vanishes.
+    scale: f64,
+    /// `b' b`, at that scale.
+    whole: f64,
+    /// The `r' r` that meets the tolerance.
+    enough: f64,
+    iterations: usize,
+}
+
+impl<T: Scalar, S: Steps<T>> Iteration<T, S> {
+    pub(super) fn new(steps: S, rows: usize, settings: &Settings, executor: &Executor) -> Result<Self> {
+        let [r, p, q] = [(); 3].map(|()| executor.filled(rows, 0));
+        Ok(Self { steps, settings: *settings, vectors: Vectors::new(executor), r: r?, p: p?, q: q? })
+    }
+
+    /// Sets r to the true residual, and returns `r' r`.
+    fn start(&mut self, run: &Run<'_, '_, T>) -> Result<f64> {
+        let scale: T = T::from_f64(run.scale);
+        self.vectors.scale(scale, run.b, &mut self.r);
+        self.vectors.scale(scale, run.x, &mut self.p);
+        self.steps.mul_dot(&self.p, &mut self.q)?;
+        self.steps.descend(T::ONE, &self.q, &mut self.r)
+    }
+
+    /// Iterates from the r that [`start`](Self::start) left, until the recurrence meets the tolerance or fails.
+    fn converge(&mut self, run: &mut Run<'_, '_, T>) -> Result<Option<Cause>> {
+        let limit: usize = self.settings.max_iterations(run.b.len());
+        // x takes each step in the pass that turns p.
+        let (mut pending, mut before): (f64, f64) = (0.0, f64::INFINITY);
+        let (mut least, mut least_at): (f64, usize) = (f64::INFINITY, run.iterations);
+        let cause: Option<Cause> = loop {
+            if run.iterations >= limit {
+                break Some(Cause::Limit);
+            }
+            let (fit, direction): (f64, Direction) = match &mut run.hooks.precondition {
+                Some(own) => own(&self.r, &mut self.q)
+                    .map(|()| (self.vectors.dot(&self.r, &self.q), Direction::Stored))?,
+                None => self.steps.precondition(&self.r, &mut self.q)?,
+            };
+            if let Some(cause) = fault(fit, Cause::IndefinitePreconditioner) {
+                break Some(cause);
+            }
+            self.advance(run, pending, fit / before, direction)?;
+            (pending, before) = (0.0, fit);
+            let curvature: f64 = self.steps.mul_dot(&self.p, &mut self.q)?;
+            if let Some(cause) = fault(curvature, Cause::Indefinite) {
+                break Some(cause);
+            }
+            let step: T = T::from_f64(fit / curvature);
+            let squared: f64 = self.steps.descend(step, &self.q, &mut self.r)?;
+            if !squared.is_finite() {
+                break Some(Cause::Breakdown);
+            }
+            (pending, run.iterations) = (step.to_f64(), run.iterations + 1);
+            if let Some(watch) = &mut run.hooks.watch {
+                watch(Outcome { iterations: run.iterations, residual: (squared / run.whole).sqrt() })?;
+            }
+            if squared <= run.enough {
+                break None;
+            }
+            if squared < least {
+                (least, least_at) = (squared, run.iterations);
+            } else if (run.iterations - least_at).is_multiple_of(PATIENCE) && self.is_unsymmetric()? {
+                break Some(Cause::NotSymmetric);
+            }
+        };
+        if pending != 0.0 {
+            self.advance(run, pending, 0.0, Direction::Residual)?;
+        }
+        Ok(cause)
+    }
+
+    fn advance(
+        &mut self,
+        run: &mut Run<'_, '_, T>,
+        step: f64,
+        turn: f64,
+        direction: Direction,
+    ) -> Result<()> {
+        let z: &[T] = if direction == Direction::Stored { &self.q } else { &self.r };
+        let (x, p) = ((T::from_f64(step / run.scale), &mut *run.x), (T::from_f64(turn), &mut *self.p));
+        self.steps.advance(x, p, z, direction == Direction::WeightedResidual)
+    }
+
+    /// Whether `r' A p` and `p' A r` differ by more than rounding. It overwrites q.
+    fn is_unsymmetric(&mut self) -> Result<bool> {
+        let Self { steps, vectors, r, p, q, .. } = self;
+        let mut across = |left: &[T], right: &[T]| -> Result<(f64, f64)> {
+            steps.mul_dot(right, q)?;
+            Ok((vectors.dot(left, q), vectors.dot(left, left).sqrt() * vectors.dot(q, q).sqrt()))
+        };
+        let (one, other): ((f64, f64), (f64, f64)) = (across(r, p)?, across(p, r)?);
+        Ok((one.0 - other.0).abs() > T::EPSILON.sqrt() * (one.1 + other.1))
+    }
+}
+
+/// Why a number that must be positive is not.
+fn fault(number: f64, if_not_positive: Cause) -> Option<Cause> {
+    if !number.is_finite() { Some(Cause::Breakdown) } else { (number <= 0.0).then_some(if_not_positive) }
+}
+
+/// The largest magnitude in a vector that must be finite.
+fn largest<T: Scalar>(name: &str, vector: &[T]) -> Result<f64> {
+    // The bits of magnitudes are in their order, with NaN last.
+    let largest: f64 =
+        f64::from_bits(vector.iter().map(|element| element.to_f64().abs().to_bits()).fold(0, u64::max));
+    match largest.is_finite() {
+        true => Ok(largest),
+        false => Err(Error::InvalidArgument(format!("{name} has an element that is {largest}"))),
+    }
+}
+
+impl<T: Scalar, S: Steps<T>> Iterate<Executor, T> for Iteration<T, S> {
+    fn solve(&mut self, b: &[T], x: &mut [T], hooks: Hooks<'_, [T]>) -> Result<Outcome> {
+        let size: f64 = largest("the first guess", x).and_then(|_| largest("b", b))?;
+        if size == 0.0 {
+            x.fill(T::ZERO);
+            return Ok(Outcome { iterations: 0, residual: 0.0 });
+        }
+        let scale: f64 = f64::from_bits(size.to_bits() & f64::INFINITY.to_bits())
+            .recip()
+            .clamp(T::MIN_POSITIVE, T::MIN_POSITIVE.recip());
+        self.vectors.scale(T::from_f64(scale), b, &mut self.r);
+        let whole: f64 = self.vectors.dot(&self.r, &self.r);
+        let enough: f64 = self.settings.tolerance::<T>().powi(2) * whole;
+        let mut run: Run<'_, '_, T> = Run { b, x, hooks, scale, whole, enough, iterations: 0 };
+        let (mut cause, mut before): (Option<Cause>, f64) = (None, f64::INFINITY);
+        loop {
+            let squared: f64 = self.start(&run)?;
+            let outcome: Outcome = Outcome { iterations: run.iterations, residual: (squared / whole).sqrt() };
+            if squared <= enough {
+                return Ok(outcome);
+            }
+            let stalled: Option<Cause> = (squared > PROGRESS.powi(2) * before).then_some(Cause::Stagnation);
+            if let Some(cause) = cause.or(fault(squared, Cause::Breakdown)).or(stalled) {
+                return Err(Error::NotSolved { cause, outcome });
+            }
+            (cause, before) = (self.converge(&mut run)?, squared);
+        }
+    }
+
+    fn facts(&self) -> Facts<'_> {
+        let bytes: usize = self.steps.bytes() + 3 * size_of_val(&*self.r);
+        Facts { bytes, padding: 0, choice: None, charged: self.steps.charged() }
+    }
+}

@@ -3,7 +3,8 @@
 #define SPMV_PLUGIN_H
 
 #include <stddef.h>
-#include <stdint.h>
+
+#include "spmv.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,12 +21,9 @@ SPMV_EXPORT void spmv_csr_f32(int32_t rows, int32_t cols, const int32_t *offsets
 /* The full form: export spmv_describe. A release goes on loading all earlier versions. */
 #define SPMV_PLUGIN_VERSION 1
 
-/* What a kernel takes besides y = A x on the CPU. A case that needs more is skipped. */
+/* What a kernel takes besides y = A x on the CPU: these, each spmv_precision, and each spmv_layout that X and Y may
+ * both have for k > 1. A case that needs more is skipped. */
 enum spmv_ability {
-    SPMV_F64 = 1,
-    SPMV_F32 = 2,
-    SPMV_ROW_MAJOR = 4,      /* k > 1, with X and Y by rows */
-    SPMV_COLUMN_MAJOR = 8,   /* k > 1, with X and Y by columns */
     SPMV_MIXED_LAYOUTS = 16, /* k > 1, with one by rows and the other by columns */
     SPMV_ALPHA_BETA = 32,    /* alpha other than 1, and beta other than 0 */
     SPMV_TRANSPOSE = 64,
@@ -33,23 +31,8 @@ enum spmv_ability {
     SPMV_SERIAL = 256        /* it uses one thread, however many it is offered */
 };
 
-enum spmv_status { SPMV_OK = 0, SPMV_DECLINED = 1, SPMV_FAILED = 2 };
-
-/* Y = alpha op(A) X + beta Y. It stays valid and unchanged until the plan is released. */
-typedef struct spmv_problem {
-    int32_t rows, cols, entries; /* of A as it is stored, also for the transposed product */
-    int32_t precision;           /* SPMV_F64 or SPMV_F32 */
-    const int32_t *offsets;      /* rows + 1 of them, from 0 */
-    const int32_t *columns;      /* from 0, and increasing within a row */
-    const void *values;
-    int32_t k;                   /* the columns of X and Y, which have no gaps */
-    int32_t x_layout, y_layout;  /* SPMV_ROW_MAJOR or SPMV_COLUMN_MAJOR; the first if k is 1 */
-    int32_t transpose;           /* whether op(A) is the transpose */
-    int32_t threads;             /* one for each core that the process has been given */
-    int64_t expected_calls;
-    const int64_t *parameters;   /* a value for each of the kernel's parameters */
-    void *stream;                /* a cudaStream_t, or NULL on the CPU */
-} spmv_problem;
+/* A kernel's spmv_problem has every field filled in, and stays valid and unchanged until the plan is released. Its
+ * columns increase within a row, and its layouts are SPMV_ROW_MAJOR if k is 1. */
 
 /* It starts as zeros, and is the kernel's to fill in. */
 typedef struct spmv_plan {

@@ -18,6 +18,8 @@ mod executor;
 pub mod graph;
 #[cfg(feature = "mkl")]
 mod mkl;
+#[cfg(feature = "mkl")]
+mod mkl_threads;
 #[cfg(any(feature = "mkl", feature = "rival-faer"))]
 mod offsets;
 #[cfg(feature = "particles")]

@@ -120,11 +120,15 @@ impl<'a, T: Scalar> Trial<'a, T> {
         // The reciprocal of a huge diagonal entry is subnormal, and has fewer digits.
         let rounding: f64 = (terms + 8.0) * T::EPSILON * magnitude;
         let bound: f64 = if self.is_exact { 0.0 } else { rounding + (terms + weight) * T::MIN_POSITIVE };
+        let has_finite_inputs = || {
+            let needed = columns.iter().map(|&column| y.get(column as usize, side));
+            needed.chain(values.iter().copied()).all(|number| number.to_f64().is_finite())
+        };
         let is_right: bool = match found.is_finite() {
             _ if diagonal.is_infinite() => found == 0.0 || found.is_nan() && !magnitude.is_finite(),
             true => {
                 (rest - diagonal * found).abs() <= bound && rest.is_finite()
-                    || magnitude > T::MAX && !rest.is_nan()
+                    || magnitude > T::MAX && has_finite_inputs()
             }
             // A non-finite input spreads, and an unstable triangle overflows.
             false => !(2.0 * magnitude / diagonal.abs().min(1.0) < T::MAX && !diagonal.is_nan()),

@@ -3,7 +3,6 @@
 pub(crate) mod ffi;
 mod handle;
 pub(crate) mod memory;
-pub(crate) mod threads;
 
 pub(crate) use handle::{Cost, Handle, hinted};
 

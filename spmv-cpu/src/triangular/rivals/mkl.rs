@@ -10,7 +10,8 @@ use spmv_core::{Csr, CsrView, DenseView, DenseViewMut, Departure, KernelInfo, La
 use super::MKL_NAMES;
 use crate::algorithm::{Algorithm, Call};
 use crate::mkl::ffi::{self, Description, MklScalar};
-use crate::mkl::{Cost, Handle, hinted, threads};
+use crate::mkl::{Cost, Handle, hinted};
+use crate::mkl_threads::{set_up, with_threads};
 use crate::offsets::OffsetsFromZero;
 use crate::triangular::substitute::{Substitute, boxed, combine};
 use crate::triangular::{Kernel, Problem, Setup, Triangle};
@@ -77,7 +78,7 @@ fn prepare<T: MklScalar>(setup: Setup<'_, T>, mode: Mode) -> Result<Box<dyn Algo
     if problem.layouts().0 != problem.layouts().1 {
         return Err(Unsupported::Layout.into());
     }
-    let ((solver, copy), cost) = threads::set_up(executor, || {
+    let ((solver, copy), cost) = set_up(executor, || {
         let copy: Option<Csr<T>> =
             matches!(mode, Mode::Stored | Mode::Blocks(_)).then(|| triangle.to_csr()).transpose()?;
         Ok((Solver::new(copy.as_ref().map_or(matrix, Csr::view), problem, mode)?, copy))
@@ -165,7 +166,7 @@ impl<T: MklScalar> Substitute<T> for Mkl<T> {
             _ => combine(call.x, &mut call.y, |_, _| T::ZERO),
         }
         // SAFETY: the plan keeps its matrix in place, and has checked the operands.
-        threads::with_threads(call.executor, || unsafe { self.solver.solve(call.alpha, call.x, call.y) })
+        with_threads(call.executor, || unsafe { self.solver.solve(call.alpha, call.x, call.y) })
     }
 
     fn bytes(&self) -> usize {

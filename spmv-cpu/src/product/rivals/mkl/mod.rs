@@ -10,7 +10,8 @@ use modes::{Format, Mode};
 use spmv_core::{Layout, Refresh, Result, Unsupported};
 
 use crate::mkl::ffi::{self, MklScalar};
-use crate::mkl::{Cost, Handle, hinted, memory, threads};
+use crate::mkl::{Cost, Handle, hinted, memory};
+use crate::mkl_threads::{set_up, with_threads};
 use crate::offsets::OffsetsFromZero;
 use crate::product::{Algorithm, Call, Setup};
 
@@ -61,7 +62,7 @@ fn build<T: MklScalar>(setup: Setup<'_, T>, mode: Mode, block: Option<usize>) ->
         if problem.x_layout() == Layout::RowMajor { ffi::ROW_MAJOR } else { ffi::COLUMN_MAJOR };
     let (offsets, calls) = (OffsetsFromZero::new(matrix), hinted(problem.expected_calls()));
     // SAFETY: the plan keeps the matrix in place for longer than the handle, which is live.
-    let (handle, cost): (Handle, Cost) = threads::set_up(executor, || unsafe {
+    let (handle, cost): (Handle, Cost) = set_up(executor, || unsafe {
         let mut handle: Handle = Handle::new(matrix, offsets)?.converted(block, mode.stores_transpose)?;
         if mode.format != Format::Plain {
             match problem.k() as c_int {
@@ -117,7 +118,7 @@ impl Mkl {
 // transposed copy as it was while it reports success.
 impl<T: MklScalar> Algorithm<T> for Mkl {
     fn apply(&mut self, call: Call<'_, T>) -> Result<()> {
-        threads::with_threads(call.executor, || self.multiply(call))
+        with_threads(call.executor, || self.multiply(call))
     }
 
     fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use core_affinity::CoreId;
 use spmv_core::{Error, Result};
 
-use super::{Cost, ffi, memory};
 use crate::Executor;
+use crate::mkl::{Cost, ffi, memory};
 
 thread_local! {
     /// Where this thread's OpenMP team is pinned. Each thread that calls MKL has a team, and keeps it between calls.

@@ -1,0 +1,54 @@
+"""What the product's plans and the triangular solve's have in common."""
+
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from ._arrays import DType
+from ._state import State
+
+
+class Planned:
+    """It can be pickled, shared between threads, whose calls take turns, and used after a fork."""
+
+    def __init__(self, state: State, transposed: bool = False) -> None:
+        self._state = state
+        self._transposed = transposed
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The rows and columns."""
+        rows, cols = self._state.stored.shape
+        return (cols, rows) if self._transposed else (rows, cols)
+
+    @property
+    def dtype(self) -> DType:
+        """That of the matrix's values."""
+        return self._state.stored.values.dtype
+
+    @property
+    def T(self) -> Self:
+        """The transpose. It copies nothing, and shares the values."""
+        return type(self)(self._state, not self._transposed)
+
+    @property
+    def kernel(self) -> str | None:
+        """The id of the kernel that made the last call, which can be given as `kernel` to pin it."""
+        return self._state.kernel()
+
+    @property
+    def threads(self) -> int:
+        """The most threads that a call uses."""
+        return self._state.threads
+
+    def set_values(self, values: ArrayLike) -> None:
+        """Take a copy of new values for the same pattern, and keep the analysis.
+
+        They are in the order of the matrix's `data`, or for DIA, DOK and LIL, of `matrix.tocoo().data`. After an
+        error, the old values still hold.
+        """
+        self._state.set_values(values)
+
+    def __repr__(self) -> str:
+        rows, cols = self.shape
+        return f"<spmv.{type(self).__name__} of {rows} x {cols} {self.dtype}>"

@@ -1,0 +1,71 @@
+"""A private copy of a SciPy matrix."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import DOUBLE, MOST, Array, DType, frozen, real
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """Its entries are in the user's order, and may be unsorted or repeated."""
+
+    format: str
+    shape: tuple[int, int]
+    # The offsets and indices of "csr" or "csc", or the rows and columns of "coo".
+    indices: tuple[Array, Array]
+    values: Array
+    # Whether it came as one of SciPy's matrices, and not as an array.
+    keeps_matrices: bool
+
+    @staticmethod
+    def of(matrix: Any) -> Stored:
+        if not hasattr(matrix, "tocoo"):
+            raise TypeError(f"the matrix must be one of SciPy's sparse ones, and is a {type(matrix).__name__}")
+        if len(matrix.shape) != 2:
+            raise ValueError(f"the matrix must have two dimensions, and has the shape {matrix.shape}")
+        rows, cols = (int(size) for size in matrix.shape)
+        if max(rows, cols, matrix.nnz) > MOST:
+            raise OverflowError(f"a {rows} x {cols} matrix with {matrix.nnz} entries is past the limit of 2^31 - 1")
+        if matrix.format in ("csr", "csc"):
+            # SciPy may keep spare room after the last entry.
+            form, major = matrix.format, matrix.indptr
+            minor, values = matrix.indices[: matrix.nnz], matrix.data[: matrix.nnz]
+        else:
+            coordinates = matrix.tocoo()
+            form, major, minor, values = "coo", coordinates.row, coordinates.col, coordinates.data
+        values = real(values, "the matrix")
+        is_matrix = any(kind.__name__ == "spmatrix" for kind in type(matrix).__mro__)
+        return Stored(form, (rows, cols), (_narrow(major), _narrow(minor)), frozen(values, values.dtype), is_matrix)
+
+    def with_values(self, values: ArrayLike) -> Stored:
+        given = real(values, "values")
+        if given.size != self.values.size:
+            raise ValueError(f"there are {given.size} values for {self.values.size} entries")
+        return replace(self, values=frozen(given, given.dtype))
+
+    def native(self, dtype: DType, threads: _native.Threads) -> _native.Matrix:
+        return _native.Matrix(self.format, self.shape, self.indices, self.values.astype(dtype, copy=False), threads)
+
+    @cached_property
+    def largest_sums(self) -> tuple[float, float]:
+        """The most that the magnitudes in a row add up to, and those in a column."""
+        major, minor = self.indices
+        if self.format != "coo":
+            major = np.repeat(np.arange(major.size - 1), major[1:] - major[:-1])
+        sizes = np.abs(self.values.astype(DOUBLE))
+        first, second = (float(np.bincount(line, weights=sizes).max(initial=0)) for line in (major, minor))
+        return (second, first) if self.format == "csc" else (first, second)
+
+
+def _narrow(indices: Array) -> Array:
+    if indices.dtype.kind not in "iu" or (indices.size and not 0 <= indices.min() <= indices.max() <= MOST):
+        raise ValueError("invalid matrix: an index or an offset is negative, too large or no integer")
+    return frozen(indices, np.dtype(np.uint32))

@@ -1,0 +1,106 @@
+//! `spmv_problem`, and the arrays that C hands over.
+
+use std::ffi::c_void;
+use std::slice;
+
+use spmv_cpu::{CsrHandle, Error, Executor, Layout, Result, Scalar};
+
+pub(crate) const F64: i32 = 1;
+pub(crate) const F32: i32 = 2;
+const ROW_MAJOR: i32 = 4;
+const COLUMN_MAJOR: i32 = 8;
+
+#[repr(C)]
+pub(crate) struct Problem {
+    rows: i32,
+    cols: i32,
+    entries: i32,
+    pub(crate) precision: i32,
+    offsets: *const u32,
+    columns: *const u32,
+    values: *const c_void,
+    k: i32,
+    x_layout: i32,
+    y_layout: i32,
+    transpose: i32,
+    threads: i32,
+    expected_calls: i64,
+    parameters: *const i64,
+    stream: *mut c_void,
+}
+
+impl Problem {
+    pub(crate) fn entries(&self) -> Result<usize> {
+        count(self.entries, "entries")
+    }
+
+    /// A copy, so that nothing which C does later can reach the indices that were validated.
+    ///
+    /// # Safety
+    /// Each array is null or has the length that the header says, and the values are of this type.
+    pub(crate) unsafe fn matrix<T: Scalar>(&self) -> Result<CsrHandle<'static, T>> {
+        let (rows, cols, entries) = (count(self.rows, "rows")?, count(self.cols, "cols")?, self.entries()?);
+        // SAFETY: the caller's conditions. A negative index becomes one that is out of range.
+        let (offsets, columns, values) = unsafe {
+            let (offsets, columns) =
+                (array(self.offsets, rows + 1, "offsets")?, array(self.columns, entries, "columns")?);
+            (offsets, columns, array(self.values.cast(), entries, "values")?)
+        };
+        CsrHandle::from_lines((rows, cols), true, offsets, columns, values)?.into_owned()
+    }
+
+    pub(crate) fn statement(&self) -> Result<spmv_cpu::Problem> {
+        if !self.stream.is_null() || !self.parameters.is_null() {
+            let cause: &str =
+                "stream and parameters are for plugins, and must be NULL; an id sets a kernel's parameters";
+            return Err(Error::InvalidArgument(cause.into()));
+        }
+        let problem = spmv_cpu::Problem::new(count(self.k, "k")?.max(1))
+            .with_layouts(layout(self.x_layout)?, layout(self.y_layout)?)
+            .with_transpose(self.transpose != 0);
+        Ok(match count(self.expected_calls, "expected_calls")? {
+            0 => problem,
+            calls => problem.with_expected_calls(calls),
+        })
+    }
+
+    pub(crate) fn executor(&self) -> Result<Executor> {
+        match count(self.threads, "threads")? {
+            0 => Ok(Executor::default()),
+            threads => Executor::unpinned(threads),
+        }
+    }
+}
+
+fn count(number: impl Into<i64>, name: &str) -> Result<usize> {
+    let number: i64 = number.into();
+    number
+        .try_into()
+        .map_err(|_| Error::InvalidArgument(format!("{name} is {number}, and must not be negative")))
+}
+
+fn layout(number: i32) -> Result<Layout> {
+    match number {
+        0 | ROW_MAJOR => Ok(Layout::RowMajor),
+        COLUMN_MAJOR => Ok(Layout::ColumnMajor),
+        _ => Err(Error::InvalidArgument(format!(
+            "a layout is {number}, and must be SPMV_ROW_MAJOR or SPMV_COLUMN_MAJOR"
+        ))),
+    }
+}
+
+/// Refuses a pointer that cannot be that of `len` elements.
+pub(crate) fn check<E>(start: *const E, len: usize, name: &str) -> Result<()> {
+    match len > 0 && (start.is_null() || !start.is_aligned() || len > isize::MAX as usize / size_of::<E>()) {
+        true => Err(Error::InvalidArgument(format!("{name} is NULL, misaligned or too long"))),
+        false => Ok(()),
+    }
+}
+
+/// # Safety
+/// The pointer is null, or has that many elements for `'a`.
+pub(crate) unsafe fn array<'a, E>(start: *const E, len: usize, name: &str) -> Result<&'a [E]> {
+    // SAFETY: the caller's condition, and the check.
+    check(start, len, name)
+        .map(|()| if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, len) } })
+}

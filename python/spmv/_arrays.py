@@ -27,7 +27,12 @@ def real(numbers: ArrayLike, name: str) -> Array:
         raise TypeError(f"{name} is in {precision} precision ({array.dtype}); convert it to float32 or float64")
     if kind not in "biuf":
         raise TypeError(f"{name} has the dtype {array.dtype}, and must have real numbers")
-    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+    return plain(array) if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def plain(array: Array) -> Array:
+    """A view whose dtype does not spell out the machine's byte order, as those from MATLAB's files do."""
+    return array if array.dtype.byteorder in "=|" else array.view(array.dtype.newbyteorder("="))
 
 
 def working(result: DType) -> DType:

@@ -1,8 +1,6 @@
 """What the product's plans and the triangular solve's have in common."""
 
-from typing import Self
-
-from numpy.typing import ArrayLike
+from typing import Any, Self
 
 from ._arrays import DType
 from ._state import State
@@ -41,11 +39,11 @@ class Planned:
         """The most threads that a call uses."""
         return self._state.threads
 
-    def set_values(self, values: ArrayLike) -> None:
-        """Take a copy of new values for the same pattern, and keep the analysis.
+    def set_values(self, values: Any) -> None:
+        """Take a copy of new values, in the plan's dtype. After an error, the old ones still hold.
 
-        They are in the order of the matrix's `data`, or for DIA, DOK and LIL, of `matrix.tocoo().data`. After an
-        error, the old values still hold.
+        Give a sparse matrix of the planned one's shape: if it stores the same positions, the analysis is kept. Or give
+        the values alone, in the order of the planned matrix's `data`, or for DIA, DOK and LIL, of `tocoo().data`.
         """
         self._state.set_values(values)
 

@@ -1,6 +1,8 @@
 """Conjugate gradients."""
 
+import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +14,7 @@ from ._errors import NotSolvedError, Solution
 from ._product import Plan
 from ._stored import Stored
 
-Preconditioner = Literal["none", "jacobi", "sgs", "ic0"] | Callable[[Array], ArrayLike] | None
+Preconditioner = Literal["none", "jacobi", "sgs", "ic0"] | Callable[[Array], ArrayLike] | Any
 
 
 def cg(
@@ -30,8 +32,8 @@ def cg(
     It returns when the true relative residual is at most `rtol`, by default 1e-8, or 1e-4 if both A and b are float32.
     Otherwise it raises `NotSolvedError`, at the latest after `maxiter` iterations, by default ten for each row.
 
-    The preconditioner is Jacobi, symmetric Gauss-Seidel, incomplete Cholesky, none, or a function from r to inv(M) r,
-    such as a `LinearOperator`.
+    The preconditioner is Jacobi, symmetric Gauss-Seidel, incomplete Cholesky, none, or your own inv(M): a
+    function of r, a matrix, a `Plan` or a `LinearOperator`.
     """
     if isinstance(matrix, Plan) and matrix._transposed:
         raise ValueError("give the plan itself, and not its transpose")
@@ -42,6 +44,8 @@ def cg(
     right = _vector(b, "b", stored.shape[0])
     dtype = working(np.promote_types(stored.values.dtype, right.dtype))
     x = np.zeros(right.size, dtype) if x0 is None else _vector(x0, "x0", right.size).astype(dtype)
+    if hasattr(preconditioner, "shape"):
+        preconditioner = partial(operator.matmul, preconditioner)
     hook = ("none", _on_bytes(preconditioner, dtype)) if callable(preconditioner) else (preconditioner or "none", None)
     limits = (rtol, None if maxiter is None else positive(maxiter, "maxiter"))
     native = state.matrix(dtype) if state else stored.native(dtype, pool)

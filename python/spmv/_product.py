@@ -71,4 +71,4 @@ def plan(matrix: Any, *, calls: int = 1000, kernel: str = "cpu-auto", threads: i
     """
     _native.check_kernel(kernel)
     recipe = Recipe(kernel, positive(calls, "calls"), None if threads is None else positive(threads, "threads"))
-    return Plan(State(Stored.of(matrix), recipe))
+    return Plan(State(Stored.of(matrix), recipe, matrix))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native, _threads
-from ._arrays import Array, DType, is_packed, packed, real, working
+from ._arrays import Array, DType, is_packed, packed, plain, real, working
 from ._stored import Stored
 
 # Each can be as large as the matrix. The one that was used longest ago makes room.
@@ -32,14 +32,17 @@ class Recipe:
 
 
 class State:
-    def __init__(self, stored: Stored, recipe: Recipe) -> None:
+    def __init__(self, stored: Stored, recipe: Recipe, source: Any = None) -> None:
         self.stored = stored
         self.recipe = recipe
         self.threads = _threads.count(recipe.threads)
         self._start_afresh()
         _states.add(self)
-        # This refuses bad indices now, and not in the first call.
-        self.matrix(working(stored.values.dtype))
+        # These refuse bad indices and a bad diagonal now, and not in the first call.
+        self._matrix(working(stored.values.dtype))
+        if recipe.triangle is not None:
+            self._plan((working(stored.values.dtype), False, (1, False, False)))
+        self._source = _watch(source)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return State, (self.stored, self.recipe)
@@ -72,22 +75,31 @@ class State:
         self._plans[key] = plan
         return plan
 
-    def prepare(self, dtype: DType) -> None:
-        with self._lock:
-            self._plan((dtype, False, (1, False, False)))
-
     def kernel(self) -> str | None:
         with self._lock:
             return next(reversed(self._plans.values())).kernel if self._plans else None
 
-    def set_values(self, values: ArrayLike) -> None:
+    def set_values(self, values: Any) -> None:
         with self._lock:
-            stored, plans = self.stored.with_values(values), self._plans
+            old, source = self.stored, self._source and self._source()
+            if hasattr(values, "tocoo"):
+                new, source = old.with_matrix(values), values
+            elif source is not None and not old.has_order_of(source):
+                raise ValueError(
+                    "the matrix's entries have been reordered since it was planned; give the matrix itself"
+                )
+            else:
+                new = old.with_values(values)
+            kept = self._plans if new.indices is old.indices else {}
             # If this fails or is interrupted, later calls plan the old values again.
             self._plans, self._matrices = {}, {}
-            for (dtype, _, _), plan in plans.items():
-                plan.set_values(stored.values.astype(dtype, copy=False), _threads.pool(self.threads))
-            self.stored, self._plans = stored, plans
+            for (dtype, _, _), plan in kept.items():
+                plan.set_values(new.values.astype(dtype, copy=False), _threads.pool(self.threads))
+            if not kept:
+                checked = State(new, self.recipe)
+                kept, self._matrices = checked._plans, checked._matrices
+            self.stored, self._plans = new, kept
+            self._source = _watch(source) if source is values else self._source
 
     def operand(self, x: ArrayLike, name: str, transposed: bool) -> tuple[Array, tuple[int, ...]]:
         """The operand as an array, and the shape of its result."""
@@ -109,7 +121,12 @@ class State:
         if k:
             key = (y.dtype, transposed, (k, not x.flags.c_contiguous, not y.flags.c_contiguous))
             with self._lock:
-                self._plan(key).apply(alpha, x, beta, y)
+                self._plan(key).apply(alpha, x, beta, plain(y))
+
+
+def _watch(matrix: Any) -> weakref.ref[Any] | None:
+    """SciPy sorts an untidy matrix in place, as in `abs` or `spsolve`, and its `data` then has another order."""
+    return None if getattr(matrix, "has_canonical_format", True) else weakref.ref(matrix)
 
 
 def result(out: Array | None, shape: tuple[int, ...], dtype: DType, beta: float) -> Array:

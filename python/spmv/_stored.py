@@ -34,13 +34,7 @@ class Stored:
         rows, cols = (int(size) for size in matrix.shape)
         if max(rows, cols, matrix.nnz) > MOST:
             raise OverflowError(f"a {rows} x {cols} matrix with {matrix.nnz} entries is past the limit of 2^31 - 1")
-        if matrix.format in ("csr", "csc"):
-            # SciPy may keep spare room after the last entry.
-            form, major = matrix.format, matrix.indptr
-            minor, values = matrix.indices[: matrix.nnz], matrix.data[: matrix.nnz]
-        else:
-            coordinates = matrix.tocoo()
-            form, major, minor, values = "coo", coordinates.row, coordinates.col, coordinates.data
+        form, major, minor, values = _arrays(matrix)
         values = real(values, "the matrix")
         is_matrix = any(kind.__name__ == "spmatrix" for kind in type(matrix).__mro__)
         return Stored(form, (rows, cols), (_narrow(major), _narrow(minor)), frozen(values, values.dtype), is_matrix)
@@ -49,7 +43,29 @@ class Stored:
         given = real(values, "values")
         if given.size != self.values.size:
             raise ValueError(f"there are {given.size} values for {self.values.size} entries")
-        return replace(self, values=frozen(given, given.dtype))
+        return replace(self, values=self._kept(given))
+
+    def with_matrix(self, matrix: Any) -> Stored:
+        """It shares these indices if they are the same."""
+        other = Stored.of(matrix)
+        if other.shape != self.shape:
+            raise ValueError(f"the matrix has the shape {other.shape}, and must have {self.shape}")
+        return replace(self if self.has_order_of(matrix) else other, values=self._kept(other.values))
+
+    def _kept(self, values: Array) -> Array:
+        """In this matrix's dtype, as after `matrix.data[:] = values`, except that no integer is rounded or wrapped."""
+        with np.errstate(invalid="ignore"):
+            kept = frozen(values, self.values.dtype)
+        if kept.dtype.kind != "f" and not np.array_equal(kept, values.ravel()):
+            raise ValueError(f"a value does not fit the matrix's dtype, {kept.dtype}")
+        return kept
+
+    def has_order_of(self, matrix: Any) -> bool:
+        """Whether that matrix stores the same positions, in the same order."""
+        form, major, minor, _ = _arrays(matrix)
+        return (form, matrix.shape) == (self.format, self.shape) and all(
+            map(np.array_equal, self.indices, (major, minor))
+        )
 
     def native(self, dtype: DType, threads: _native.Threads) -> _native.Matrix:
         return _native.Matrix(self.format, self.shape, self.indices, self.values.astype(dtype, copy=False), threads)
@@ -63,6 +79,14 @@ class Stored:
         sizes = np.abs(self.values.astype(DOUBLE))
         first, second = (float(np.bincount(line, weights=sizes).max(initial=0)) for line in (major, minor))
         return (second, first) if self.format == "csc" else (first, second)
+
+
+def _arrays(matrix: Any) -> tuple[str, Array, Array, Array]:
+    if matrix.format in ("csr", "csc"):
+        # SciPy may keep spare room after the last entry.
+        return matrix.format, matrix.indptr, matrix.indices[: matrix.nnz], matrix.data[: matrix.nnz]
+    coordinates = matrix.tocoo()
+    return "coo", coordinates.row, coordinates.col, coordinates.data
 
 
 def _narrow(indices: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import SINGLE, Array, positive, working
+from ._arrays import SINGLE, Array, positive
 from ._base import Planned
 from ._state import Recipe, State, result
 from ._stored import Stored
@@ -40,8 +40,5 @@ def triangular(
     arguments are those of `plan`.
     """
     wanted = None if threads is None else positive(threads, "threads")
-    state = State(
-        Stored.of(matrix), Recipe(kernel, positive(calls, "calls"), wanted, (bool(lower), bool(unit_diagonal)))
-    )
-    state.prepare(working(state.stored.values.dtype))
-    return TriangularPlan(state)
+    recipe = Recipe(kernel, positive(calls, "calls"), wanted, (bool(lower), bool(unit_diagonal)))
+    return TriangularPlan(State(Stored.of(matrix), recipe, matrix))

@@ -56,9 +56,9 @@ fn assemble<T: Number>(
     values: &Bound<'_, PyAny>,
     threads: &Threads,
 ) -> PyResult<CsrHandle<'static, T>> {
-    let (py, arrays): (Python<'_>, (Array<u32>, Array<u32>, Array<T>)) =
-        (values.py(), (Array::new(major)?, Array::new(minor)?, Array::new(values)?));
-    let (major, minor, values) = (arrays.0.elements(), arrays.1.elements(), arrays.2.elements());
+    let (py, values): (Python<'_>, Array<T>) = (values.py(), Array::new(values)?);
+    let (major, minor): (Array<u32>, Array<u32>) = (Array::new(major)?, Array::new(minor)?);
+    let (major, minor, values) = (major.elements(), minor.elements(), values.elements());
     threads.set_up(py, || match format {
         "coo" => CsrHandle::from_coordinates(shape, major, minor, values)?.into_owned(),
         _ => CsrHandle::from_lines(shape, format == "csr", major, minor, values)?.into_owned(),

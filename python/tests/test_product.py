@@ -107,6 +107,34 @@ def test_new_values_reach_plans_old_and_new(form):
     assert_same(transposed @ y, other.T @ y)
 
 
+def test_new_values_after_scipy_has_sorted_the_matrix():
+    matrix = sp.csr_array((np.array([1.0, 2.0]), np.array([1, 0]), np.array([0, 2])), shape=(1, 2))
+    planned = spmv.plan(matrix)
+    matrix.sum_duplicates()
+    with pytest.raises(ValueError, match="reordered"):
+        planned.set_values(2 * matrix.data)
+    planned.set_values(2 * matrix)
+    assert (planned @ [1.0, 10.0]).tolist() == [24]
+    planned.set_values(matrix.data)
+    assert (planned @ [1.0, 10.0]).tolist() == [12]
+
+
+def test_new_values_keep_the_dtype():
+    single, whole = (spmv.plan(sp.eye_array(2, dtype=dtype, format="csr")) for dtype in (np.float32, np.int8))
+    single.set_values([0.5, 2])
+    assert_same(single @ np.ones(2, np.float32), np.array([0.5, 2], np.float32))
+    for values in ([0.5, 1], [300, 1], [np.nan, 1]):
+        with pytest.raises(ValueError, match="does not fit"):
+            whole.set_values(values)
+
+
+def test_a_dtype_that_spells_out_the_byte_order():
+    spelled = np.dtype("f8").newbyteorder(">").newbyteorder()
+    matrix = sp.eye_array(2, format="csr")
+    matrix.data = matrix.data.view(spelled)
+    assert spmv.plan(matrix).dot(np.ones(2, spelled), np.ones(2, spelled), beta=1).tolist() == [2, 2]
+
+
 def test_a_kernel_can_be_pinned_and_the_calls_change_the_choice():
     matrix, x = sp.eye_array(100, format="csr"), np.ones(100)
     for wishes, kernel in [({"kernel": "cpu-sell"}, "cpu-sell"), ({"calls": 1}, "cpu-merge-path"), ({}, "cpu-packed")]:

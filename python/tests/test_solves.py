@@ -49,8 +49,9 @@ def test_a_unit_diagonal_integers_and_new_values():
     assert pickle.loads(pickle.dumps(caught.value)).row == 0
     planned = spmv.triangular(sp.csr_array([[1.0, 0.0], [2.0, 4.0]]))
     planned.set_values([2.0, 2.0, 2.0])
-    with pytest.raises(spmv.SingularError, match="row 1"):
-        planned.set_values([1.0, 1.0, 0.0])
+    for _ in range(2):
+        with pytest.raises(spmv.SingularError, match="row 1"):
+            planned.set_values([1.0, 1.0, 0.0])
     b = np.array([2.0, 6.0])
     assert planned.solve(b, b).tolist() == [1.0, 2.0]
 
@@ -71,6 +72,7 @@ def test_cg_takes_scipys_iterations_a_guess_and_a_function():
     sla.cg(matrix, b, rtol=1e-8, M=jacobi, callback=steps.append)
     solution = spmv.cg(matrix, b)
     assert solution.iterations == spmv.cg(matrix, b, preconditioner=jacobi).iterations == len(steps)
+    assert spmv.cg(matrix, b, preconditioner=sp.diags_array(1 / matrix.diagonal())).iterations == len(steps)
     assert spmv.cg(matrix, b, solution.x).iterations == 0
     assert spmv.cg(matrix.astype(np.float32), b.astype(np.float32)).x.dtype == np.float32
     with pytest.raises(ZeroDivisionError):

@@ -30,7 +30,7 @@ typedef struct spmv_problem {
     int32_t k;                   /* the columns of X and Y, which have no gaps; by default 1 */
     int32_t x_layout, y_layout;  /* SPMV_ROW_MAJOR, the default, or SPMV_COLUMN_MAJOR */
     int32_t transpose;           /* whether op(A) is the transpose */
-    int32_t threads;             /* by default one for each core that the process has been given */
+    int32_t threads;             /* at most, and by default, one for each core that the process has been given */
     int64_t expected_calls;      /* by default 1000 */
     const int64_t *parameters;   /* for a plugin, a value for each of its kernel's parameters; otherwise NULL */
     void *stream;                /* for a plugin on the GPU, a cudaStream_t; otherwise NULL */

@@ -1,9 +1,9 @@
 //! `spmv_problem`, and the arrays that C hands over.
 
 use std::ffi::c_void;
-use std::slice;
+use std::{slice, thread};
 
-use spmv_cpu::{CsrHandle, Error, Executor, Layout, Result, Scalar};
+use spmv_cpu::{Error, Layout, Result};
 
 pub(crate) const F64: i32 = 1;
 pub(crate) const F32: i32 = 2;
@@ -30,23 +30,22 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn entries(&self) -> Result<usize> {
-        count(self.entries, "entries")
+    pub(crate) fn size(&self) -> Result<(usize, usize)> {
+        Ok((count(self.rows, "rows")?, count(self.cols, "cols")?))
     }
 
-    /// A copy, so that nothing which C does later can reach the indices that were validated.
+    /// The offsets, columns and values.
     ///
     /// # Safety
     /// Each array is null or has the length that the header says, and the values are of this type.
-    pub(crate) unsafe fn matrix<T: Scalar>(&self) -> Result<CsrHandle<'static, T>> {
-        let (rows, cols, entries) = (count(self.rows, "rows")?, count(self.cols, "cols")?, self.entries()?);
+    pub(crate) unsafe fn arrays<T>(&self) -> Result<(&[u32], &[u32], &[T])> {
+        let (rows, entries): (usize, usize) = (self.size()?.0, count(self.entries, "entries")?);
         // SAFETY: the caller's conditions. A negative index becomes one that is out of range.
-        let (offsets, columns, values) = unsafe {
+        unsafe {
             let (offsets, columns) =
                 (array(self.offsets, rows + 1, "offsets")?, array(self.columns, entries, "columns")?);
-            (offsets, columns, array(self.values.cast(), entries, "values")?)
-        };
-        CsrHandle::from_lines((rows, cols), true, offsets, columns, values)?.into_owned()
+            Ok((offsets, columns, array(self.values.cast(), entries, "values")?))
+        }
     }
 
     pub(crate) fn statement(&self) -> Result<spmv_cpu::Problem> {
@@ -64,11 +63,10 @@ impl Problem {
         })
     }
 
-    pub(crate) fn executor(&self) -> Result<Executor> {
-        match count(self.threads, "threads")? {
-            0 => Ok(Executor::default()),
-            threads => Executor::unpinned(threads),
-        }
+    pub(crate) fn threads(&self) -> Result<usize> {
+        let available: usize = thread::available_parallelism().map_or(1, usize::from);
+        count(self.threads, "threads")
+            .map(|threads| if threads == 0 { available } else { threads.min(available) })
     }
 }
 
@@ -100,7 +98,7 @@ pub(crate) fn check<E>(start: *const E, len: usize, name: &str) -> Result<()> {
 /// # Safety
 /// The pointer is null, or has that many elements for `'a`.
 pub(crate) unsafe fn array<'a, E>(start: *const E, len: usize, name: &str) -> Result<&'a [E]> {
+    check(start, len, name)?;
     // SAFETY: the caller's condition, and the check.
-    check(start, len, name)
-        .map(|()| if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, len) } })
+    Ok(if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, len) } })
 }

@@ -3,7 +3,10 @@
 use std::ffi::c_void;
 use std::slice;
 
-use spmv_cpu::{DenseShape, DenseView, DenseViewMut, Error, Plan, Result, Scalar, product};
+use rayon::{ThreadBuilder, ThreadPoolBuilder};
+use spmv_cpu::{
+    CsrHandle, DenseShape, DenseView, DenseViewMut, Error, Executor, Plan, Result, Scalar, product,
+};
 
 use crate::problem::{F32, F64, Problem, array, check};
 
@@ -38,23 +41,32 @@ struct Typed<T> {
     plan: Plan<'static, T>,
     shapes: (DenseShape, DenseShape),
     entries: usize,
+    threads: usize,
 }
 
 impl<T: Scalar> Typed<T> {
     /// # Safety
-    /// As for [`Problem::matrix`].
+    /// As for [`Problem::arrays`].
     unsafe fn prepare(problem: &Problem, id: &str) -> Result<Product> {
-        let (statement, executor, kernel) = (problem.statement()?, problem.executor()?, product::kernel(id)?);
+        let (statement, threads, kernel) = (problem.statement()?, problem.threads()?, product::kernel(id)?);
         // SAFETY: the caller's conditions.
-        let matrix = unsafe { problem.matrix::<T>() }?;
-        let shapes: (DenseShape, DenseShape) =
-            statement.operand_shapes(matrix.view().rows(), matrix.view().cols())?;
-        Ok(Product(Box::new(Self {
-            plan: kernel.prepare(matrix, &statement, &executor)?,
-            shapes,
-            entries: problem.entries()?,
-        })))
+        let ((offsets, columns, values), size) = (unsafe { problem.arrays::<T>() }?, problem.size()?);
+        let plan: Plan<'static, T> = set_up(threads, || {
+            // A copy, so that nothing which C does later can reach the indices that were validated.
+            let matrix = CsrHandle::from_lines(size, true, offsets, columns, values)?.into_owned()?;
+            kernel.prepare(matrix, &statement, &Executor::unpinned(threads)?)
+        })?;
+        let shapes: (DenseShape, DenseShape) = statement.operand_shapes(size.0, size.1)?;
+        Ok(Product(Box::new(Self { plan, shapes, entries: values.len(), threads })))
     }
+}
+
+/// Runs `work` in a pool of its own. Rayon's global one would take every core, and be dead in a forked child.
+fn set_up<R: Send>(threads: usize, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
+    ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build_scoped(ThreadBuilder::run, |pool| pool.install(work))
+        .map_err(|error| Error::Backend(format!("cannot start {threads} threads: {error}")))?
 }
 
 impl<T: Scalar> Call for Typed<T> {
@@ -66,11 +78,10 @@ impl<T: Scalar> Call for Typed<T> {
         if x.as_ptr().max(y) < x.as_ptr_range().end.min(y.wrapping_add(y_shape.span())) {
             return Err(Error::InvalidArgument("x and y overlap".into()));
         }
-        // SAFETY: the trait's conditions, and the checks above.
-        let y: &mut [T] = if y_shape.span() == 0 {
-            &mut []
-        } else {
-            unsafe { slice::from_raw_parts_mut(y, y_shape.span()) }
+        let y: &mut [T] = match y_shape.span() {
+            0 => &mut [],
+            // SAFETY: the trait's conditions, and the checks above.
+            span => unsafe { slice::from_raw_parts_mut(y, span) },
         };
         self.plan.apply(
             T::from_f64(alpha),
@@ -82,6 +93,7 @@ impl<T: Scalar> Call for Typed<T> {
 
     unsafe fn set_values(&mut self, values: *const c_void) -> Result<()> {
         // SAFETY: the trait's conditions.
-        self.plan.set_values(unsafe { array(values.cast(), self.entries, "values") }?)
+        let values: &[T] = unsafe { array(values.cast(), self.entries, "values") }?;
+        set_up(self.threads, || self.plan.set_values(values))
     }
 }

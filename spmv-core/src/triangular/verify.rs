@@ -131,7 +131,7 @@ impl<'a, T: Scalar> Trial<'a, T> {
                     || magnitude > T::MAX && has_finite_inputs()
             }
             // A non-finite input spreads, and an unstable triangle overflows.
-            false => !(2.0 * magnitude / diagonal.abs().min(1.0) < T::MAX && !diagonal.is_nan()),
+            false => (magnitude + diagonal).is_nan() || 2.0 * magnitude / diagonal.abs().min(1.0) >= T::MAX,
         };
         (!is_right).then(|| {
             format!("Y[{row}, {side}] is {found:e}, where the rows that it needs give {:e}", rest / diagonal)

@@ -94,6 +94,15 @@ impl<T: Scalar> Steps<T> for Fused<'_, T> {
         self.product.mul_dot(p, q)
     }
 
+    fn dot(&mut self, x: &[T], y: &[T]) -> Result<f64> {
+        Ok(self.vectors.dot(x, y))
+    }
+
+    fn scale(&mut self, factor: T, x: &[T], y: &mut [T]) -> Result<()> {
+        self.vectors.scale(factor, x, y);
+        Ok(())
+    }
+
     fn descend(&mut self, step: T, q: &[T], r: &mut [T]) -> Result<f64> {
         let squared: f64;
         (squared, self.weighted) = self.vectors.descend(step, q, r, self.weights.as_deref());

@@ -1,5 +1,6 @@
 //! The loop of conjugate gradients, over any library's steps.
 
+use std::mem;
 use std::time::Duration;
 
 use spmv_core::backend::{Facts, Memory};
@@ -7,18 +8,26 @@ use spmv_core::cg::{Hooks, Iterate};
 use spmv_core::format::Buffer;
 use spmv_core::{Error, Result, Scalar};
 
-use super::{Cause, Outcome, Settings, Vectors};
+use super::{Cause, Outcome, Settings};
 use crate::Executor;
 
 /// After this many iterations without a smaller residual, the matrix is tested for symmetry.
 const PATIENCE: usize = 200;
-/// A fresh start from the true residual must shrink it by this factor, or rounding has the last word.
+/// A start from the true residual aims to shrink it at least by this factor,
+const AIM: f64 = 0.25;
+/// and unless it does so by this one, rounding has the last word.
 const PROGRESS: f64 = 0.7;
 
 /// What an iteration is made of. All vectors have the matrix's size.
 pub(super) trait Steps<T>: Send {
     /// Sets `q = A p`, and returns `p' q`.
     fn mul_dot(&mut self, p: &[T], q: &mut [T]) -> Result<f64>;
+
+    /// Returns `x' y`.
+    fn dot(&mut self, x: &[T], y: &[T]) -> Result<f64>;
+
+    /// Sets `y = factor x`.
+    fn scale(&mut self, factor: T, x: &[T], y: &mut [T]) -> Result<()>;
 
     /// Sets `r -= step q`, and returns `r' r`.
     fn descend(&mut self, step: T, q: &[T], r: &mut [T]) -> Result<f64>;
@@ -48,7 +57,6 @@ pub(super) enum Direction {
 pub(super) struct Iteration<T, S> {
     steps: S,
     settings: Settings,
-    vectors: Vectors,
     /// The residual, times the scale.
     r: Buffer<T>,
     p: Buffer<T>,
@@ -65,72 +73,73 @@ struct Run<'r, 'f, T> {
     scale: f64,
     /// `b' b`, at that scale.
     whole: f64,
-    /// The `r' r` that meets the tolerance.
-    enough: f64,
     iterations: usize,
 }
 
 impl<T: Scalar, S: Steps<T>> Iteration<T, S> {
     pub(super) fn new(steps: S, rows: usize, settings: &Settings, executor: &Executor) -> Result<Self> {
         let [r, p, q] = [(); 3].map(|()| executor.filled(rows, 0));
-        Ok(Self { steps, settings: *settings, vectors: Vectors::new(executor), r: r?, p: p?, q: q? })
+        Ok(Self { steps, settings: *settings, r: r?, p: p?, q: q? })
     }
 
     /// Sets r to the true residual, and returns `r' r`.
     fn start(&mut self, run: &Run<'_, '_, T>) -> Result<f64> {
         let scale: T = T::from_f64(run.scale);
-        self.vectors.scale(scale, run.b, &mut self.r);
-        self.vectors.scale(scale, run.x, &mut self.p);
+        self.steps.scale(scale, run.b, &mut self.r)?;
+        self.steps.scale(scale, run.x, &mut self.p)?;
         self.steps.mul_dot(&self.p, &mut self.q)?;
         self.steps.descend(T::ONE, &self.q, &mut self.r)
     }
 
-    /// Iterates from the r that [`start`](Self::start) left, until the recurrence meets the tolerance or fails.
-    fn converge(&mut self, run: &mut Run<'_, '_, T>) -> Result<Option<Cause>> {
-        let limit: usize = self.settings.max_iterations(run.b.len());
-        // x takes each step in the pass that turns p.
-        let (mut pending, mut before): (f64, f64) = (0.0, f64::INFINITY);
-        let (mut least, mut least_at): (f64, usize) = (f64::INFINITY, run.iterations);
-        let cause: Option<Cause> = loop {
-            if run.iterations >= limit {
-                break Some(Cause::Limit);
-            }
+    /// Iterates from the r that [`start`](Self::start) left, until the recurrence's `r' r` is within `goal` or it fails.
+    fn converge(&mut self, run: &mut Run<'_, '_, T>, goal: f64) -> Result<Option<Cause>> {
+        let mut pending: f64 = 0.0;
+        let ending: Result<Option<Cause>> = self.iterate(run, goal, &mut pending);
+        if pending != 0.0 {
+            self.advance(run, pending, 0.0, Direction::Residual)?;
+        }
+        ending
+    }
+
+    /// x takes each step in the pass that turns p, so it still lacks the `pending` one when this ends.
+    fn iterate(&mut self, run: &mut Run<'_, '_, T>, goal: f64, pending: &mut f64) -> Result<Option<Cause>> {
+        let (mut before, mut least, mut least_at): (f64, f64, usize) =
+            (f64::INFINITY, f64::INFINITY, run.iterations);
+        while run.iterations < self.settings.max_iterations(run.b.len()) {
             let (fit, direction): (f64, Direction) = match &mut run.hooks.precondition {
-                Some(own) => own(&self.r, &mut self.q)
-                    .map(|()| (self.vectors.dot(&self.r, &self.q), Direction::Stored))?,
+                Some(own) => (
+                    own(&self.r, &mut self.q).and_then(|()| self.steps.dot(&self.r, &self.q))?,
+                    Direction::Stored,
+                ),
                 None => self.steps.precondition(&self.r, &mut self.q)?,
             };
-            if let Some(cause) = fault(fit, Cause::IndefinitePreconditioner) {
-                break Some(cause);
+            if let cause @ Some(_) = fault(fit, Cause::IndefinitePreconditioner) {
+                return Ok(cause);
             }
-            self.advance(run, pending, fit / before, direction)?;
-            (pending, before) = (0.0, fit);
+            self.advance(run, mem::take(pending), fit / mem::replace(&mut before, fit), direction)?;
             let curvature: f64 = self.steps.mul_dot(&self.p, &mut self.q)?;
-            if let Some(cause) = fault(curvature, Cause::Indefinite) {
-                break Some(cause);
+            if let cause @ Some(_) = fault(curvature, Cause::Indefinite) {
+                return Ok(cause);
             }
             let step: T = T::from_f64(fit / curvature);
             let squared: f64 = self.steps.descend(step, &self.q, &mut self.r)?;
             if !squared.is_finite() {
-                break Some(Cause::Breakdown);
+                return Ok(Some(Cause::Breakdown));
             }
-            (pending, run.iterations) = (step.to_f64(), run.iterations + 1);
+            (*pending, run.iterations) = (step.to_f64(), run.iterations + 1);
             if let Some(watch) = &mut run.hooks.watch {
                 watch(Outcome { iterations: run.iterations, residual: (squared / run.whole).sqrt() })?;
             }
-            if squared <= run.enough {
-                break None;
+            if squared <= goal {
+                return Ok(None);
             }
             if squared < least {
                 (least, least_at) = (squared, run.iterations);
             } else if (run.iterations - least_at).is_multiple_of(PATIENCE) && self.is_unsymmetric()? {
-                break Some(Cause::NotSymmetric);
+                return Ok(Some(Cause::NotSymmetric));
             }
-        };
-        if pending != 0.0 {
-            self.advance(run, pending, 0.0, Direction::Residual)?;
         }
-        Ok(cause)
+        Ok(Some(Cause::Limit))
     }
 
     fn advance(
@@ -147,10 +156,10 @@ impl<T: Scalar, S: Steps<T>> Iteration<T, S> {
 
     /// Whether `r' A p` and `p' A r` differ by more than rounding. It overwrites q.
     fn is_unsymmetric(&mut self) -> Result<bool> {
-        let Self { steps, vectors, r, p, q, .. } = self;
+        let Self { steps, r, p, q, .. } = self;
         let mut across = |left: &[T], right: &[T]| -> Result<(f64, f64)> {
             steps.mul_dot(right, q)?;
-            Ok((vectors.dot(left, q), vectors.dot(left, left).sqrt() * vectors.dot(q, q).sqrt()))
+            Ok((steps.dot(left, q)?, steps.dot(left, left)?.sqrt() * steps.dot(q, q)?.sqrt()))
         };
         let (one, other): ((f64, f64), (f64, f64)) = (across(r, p)?, across(p, r)?);
         Ok((one.0 - other.0).abs() > T::EPSILON.sqrt() * (one.1 + other.1))
@@ -183,10 +192,10 @@ impl<T: Scalar, S: Steps<T>> Iterate<Executor, T> for Iteration<T, S> {
         let scale: f64 = f64::from_bits(size.to_bits() & f64::INFINITY.to_bits())
             .recip()
             .clamp(T::MIN_POSITIVE, T::MIN_POSITIVE.recip());
-        self.vectors.scale(T::from_f64(scale), b, &mut self.r);
-        let whole: f64 = self.vectors.dot(&self.r, &self.r);
+        self.steps.scale(T::from_f64(scale), b, &mut self.r)?;
+        let whole: f64 = self.steps.dot(&self.r, &self.r)?;
         let enough: f64 = self.settings.tolerance::<T>().powi(2) * whole;
-        let mut run: Run<'_, '_, T> = Run { b, x, hooks, scale, whole, enough, iterations: 0 };
+        let mut run: Run<'_, '_, T> = Run { b, x, hooks, scale, whole, iterations: 0 };
         let (mut cause, mut before): (Option<Cause>, f64) = (None, f64::INFINITY);
         loop {
             let squared: f64 = self.start(&run)?;
@@ -198,7 +207,7 @@ impl<T: Scalar, S: Steps<T>> Iterate<Executor, T> for Iteration<T, S> {
             if let Some(cause) = cause.or(fault(squared, Cause::Breakdown)).or(stalled) {
                 return Err(Error::NotSolved { cause, outcome });
             }
-            (cause, before) = (self.converge(&mut run)?, squared);
+            (cause, before) = (self.converge(&mut run, enough.min(AIM.powi(2) * squared))?, squared);
         }
     }
 

@@ -20,8 +20,9 @@ use crate::offsets::OffsetsFromZero;
 use crate::triangular::rivals::mkl::{Mode, Solver};
 use crate::triangular::{Problem, Triangle};
 
-/// The product's: 0 is the CSR, 1 the CSR declared symmetric, 2 dense blocks, and 3 the CSR with `mkl_sparse_?_dotmv`.
-const PRODUCT: Parameter = Parameter::choice("product", &[0, 1, 2, 3]);
+/// The product's: 0 is the CSR, 1 the CSR declared symmetric, 2 dense blocks, 3 the CSR with `mkl_sparse_?_dotmv`, and
+/// 4 the CSR without analysis.
+const PRODUCT: Parameter = Parameter::choice("product", &[0, 1, 2, 3, 4]);
 /// The solves': 0 is optimized on the factor, 1 also stores its transpose, 2 does so in dense blocks, and 3 is plain.
 const SOLVE: Parameter = Parameter::choice("solve", &[0, 1, 2, 3]);
 /// As ours expects.
@@ -75,7 +76,7 @@ fn prepare<'a, T: MklScalar>(
         _ => Mode::Plain,
     };
     let description: Description = if product == 1 { ffi::SYMMETRIC_FROM_LOWER } else { ffi::GENERAL };
-    // Before MKL's threads wake, since they would hold ours up.
+    // First, since MKL's threads would hold ours up once they are awake.
     let start: Instant = Instant::now();
     let weights = (kind == Preconditioner::Jacobi).then(|| inverse_diagonal(matrix, executor)).transpose()?;
     let weights: Option<Buffer<T>> =
@@ -88,8 +89,12 @@ fn prepare<'a, T: MklScalar>(
         let handle: Handle = unsafe {
             let mut handle: Handle =
                 Handle::new(matrix, OffsetsFromZero::new(matrix))?.converted(block, false)?;
-            hint(handle.raw, ffi::NON_TRANSPOSE, description, hinted(CALLS)).check("the product's hint")?;
-            handle.optimize().map(|()| handle)?
+            if product != 4 {
+                hint(handle.raw, ffi::NON_TRANSPOSE, description, hinted(CALLS))
+                    .check("the product's hint")?;
+                handle.optimize()?;
+            }
+            handle
         };
         Ok((handle, factor.map(|factor| Solves::new(factor.lower, mode)).transpose()?))
     })?;
@@ -145,6 +150,19 @@ impl<T: MklScalar> Steps<T> for Mkl<'_, T> {
             T::MV(ffi::NON_TRANSPOSE, T::ONE, raw, description, p.as_ptr(), T::ZERO, q.as_mut_ptr())
                 .check("mkl_sparse_mv")?;
             Ok(dot(p, q))
+        })
+    }
+
+    fn dot(&mut self, x: &[T], y: &[T]) -> Result<f64> {
+        with_threads(&self.executor, || Ok(dot(x, y)))
+    }
+
+    fn scale(&mut self, factor: T, x: &[T], y: &mut [T]) -> Result<()> {
+        // SAFETY: the vectors have one size.
+        with_threads(&self.executor, || unsafe {
+            T::COPY(x.len() as c_int, x.as_ptr(), 1, y.as_mut_ptr(), 1);
+            T::SCAL(x.len() as c_int, factor, y.as_mut_ptr(), 1);
+            Ok(())
         })
     }
 

@@ -26,7 +26,7 @@ pub struct Product<'a, T> {
 #[derive(Debug)]
 enum Plans<'a, T> {
     /// The dot product is a pass of its own.
-    Whole(Plan<'a, T>, Vectors),
+    Whole(Box<Plan<'a, T>>, Vectors),
     Panels(Vec<Panel<'a, T>>),
 }
 
@@ -69,7 +69,7 @@ impl<'a, T: Scalar> Product<'a, T> {
         Ok(Self {
             executor: executor.clone(),
             rows: plan.shape().0,
-            plans: Plans::Whole(plan, Vectors::new(executor)),
+            plans: Plans::Whole(plan.into(), Vectors::new(executor)),
         })
     }
 

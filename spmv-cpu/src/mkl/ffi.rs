@@ -92,6 +92,8 @@ for_each_precision! {
         fn(c_int, T, Matrix, Description, c_int, *const T, c_int, c_int, *mut T, c_int) -> Status;
     // Each of these starts with the length.
     DOT = cblas_sdot | cblas_ddot: fn(c_int, *const T, c_int, *const T, c_int) -> T;
+    COPY = cblas_scopy | cblas_dcopy: fn(c_int, *const T, c_int, *mut T, c_int);
+    SCAL = cblas_sscal | cblas_dscal: fn(c_int, T, *mut T, c_int);
     AXPY = cblas_saxpy | cblas_daxpy: fn(c_int, T, *const T, c_int, *mut T, c_int);
     AXPBY = cblas_saxpby | cblas_daxpby: fn(c_int, T, *const T, c_int, T, *mut T, c_int);
     MUL = vsMul | vdMul: fn(c_int, *const T, *const T, *mut T);

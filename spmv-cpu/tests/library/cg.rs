@@ -148,7 +148,18 @@ fn the_callers_own_preconditioner_watcher_and_guess() {
     assert_eq!((solver.solve_with(&b, &mut x, dividing(1.0)).unwrap().iterations, x), (1, [1.0, 2.0, 3.0]));
     assert_eq!(solver.solve(&b, &mut x).unwrap().iterations, 0);
     let stop = Hooks::default().with_watcher(|so_far| Err(Error::Backend(so_far.iterations.to_string())));
-    assert_eq!(solver.solve_with(&b, &mut [0.0; 3], stop).unwrap_err().to_string(), "1");
+    x = [0.0; 3];
+    let stopped = cg::solver(&matrix, &Settings::default()).unwrap().solve_with(&b, &mut x, stop);
+    assert_eq!((stopped.unwrap_err().to_string().as_str(), x), ("1", [1.0, 2.0, 3.0]));
+}
+
+#[test]
+fn a_guess_just_above_the_tolerance_is_improved_by_more_than_rounding_could_undo() {
+    let (matrix, mut x) = (spd("grid2d:30"), vec![0.0; 900]);
+    let mut within =
+        |tolerance| cg::solve(&matrix, &[1.0; 900], &mut x, &Settings::default().with_tolerance(tolerance));
+    let first = within(1e-4).unwrap().residual;
+    assert!(within(0.99 * first).unwrap().residual < 0.3 * first);
 }
 
 #[test]

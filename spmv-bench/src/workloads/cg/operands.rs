@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use spmv_core::backend::Memory;
 use spmv_core::cg::{self, Cause, Outcome, Settings, Solver, random_right_side, relative_residual};
-use spmv_core::{Backend, CsrView, Dense, DenseShape, Error, RowStatistics, Scalar};
+use spmv_core::{Backend, CsrView, Dense, DenseShape, Error, KernelInfo, RowStatistics, Scalar};
 use spmv_report::records::{Amount, Details, PlanCost, Rejection, Work};
 
 use super::Cg;
@@ -86,6 +86,8 @@ impl<D: Driver, T: Scalar> Operands for OnDevice<'_, D, T> {
         let (entry, executor): (cg::Kernel<D::Backend>, _) = (kernel.entry(), self.driver.executor()?);
         let (whole, matrix) = (self.system.settings, D::Backend::held::<T>(&self.matrix));
         let settings: Settings = if self.is_sample { whole.with_max_iterations(SAMPLE) } else { whole };
+        // A rival's factor is computed on our threads, which must have the cores as they do for us.
+        self.driver.run(&KernelInfo::new("cpu-factor", ""), self.is_timed, || ());
         let (solver, setup) = self.driver.run(kernel.info(), self.is_timed, || {
             timed(|| {
                 entry

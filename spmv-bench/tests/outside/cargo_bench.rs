@@ -80,3 +80,23 @@ pub(crate) fn file_names_stay_distinct_plain_text() {
         "{out}"
     );
 }
+
+#[cfg(target_os = "linux")]
+pub(crate) fn a_plugin_enters_by_its_variable() {
+    let shell = crate::shell::Shell::of(env::current_exe().unwrap());
+    let manual = include_str!("../../../docs/plugins.md");
+    shell.write("mine.c", manual.split_once("```c\n").unwrap().1.split_once("```").unwrap().0);
+    let mut cc = Command::new("cc");
+    assert!(
+        cc.args(["-shared", "-fPIC", "mine.c", "-o", "mine.so"])
+            .current_dir(shell.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let variables = "SPMV_PLUGINS=mine.so SPMV_MATRICES=grid2d:5 SPMV_K=1 SPMV_THREADS=1 SPMV_ROUNDS_ONLY=1 SPMV_OUT=spmv-results";
+    let mut front = shell.command(&format!("{FRONT}=cargo-bench {variables} --bench plugin"));
+    assert!(front.env("PWD", shell.path("")).output().unwrap().status.success());
+    let [result] = &shell.results()[..] else { panic!() };
+    assert!(result["kernel"] == "plugin-mine" && result["status"] == "ok", "{result}");
+}

@@ -52,7 +52,10 @@ fn main() -> ExitCode {
     #[cfg(unix)]
     trials.extend(trials![signals::an_interrupted_run_reports_and_resumes, signals::nohup_is_respected]);
     #[cfg(target_os = "linux")]
-    trials.extend(trials![signals::a_signal_that_reaches_the_worker_first_fails_no_kernel]);
+    trials.extend(trials![
+        signals::a_signal_that_reaches_the_worker_first_fails_no_kernel,
+        cargo_bench::a_plugin_enters_by_its_variable
+    ]);
     let needs_gpu = trials![long_runs::a_poisoned_gpu_context_falls_on_its_kernel_alone];
     trials.extend(needs_gpu.into_iter().map(|trial| trial.with_ignored_flag(true)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

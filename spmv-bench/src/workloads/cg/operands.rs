@@ -17,7 +17,9 @@ use crate::workload::{Aim, Case, Operands, Prepared, Stage, Visit};
 use crate::workloads::linear::OnMatrix;
 
 /// The iterations from which a rival's trial tells the time of a whole solve.
-const SAMPLE: usize = 8;
+const SAMPLE: usize = 6;
+/// It takes the quickest of at least two such samples, and of as many as fit this time.
+const SAMPLING: Duration = Duration::from_millis(300);
 
 /// What all kernels of a case solve.
 struct System<'a, T> {
@@ -126,6 +128,16 @@ struct Solving<'a, 'o, D: Driver, T: Scalar> {
 }
 
 impl<D: Driver, T: Scalar> Solving<'_, '_, D, T> {
+    /// The set-up and a whole solve, from solves that stop early.
+    fn predict_total(&mut self) -> spmv_core::Result<Duration> {
+        let (Outcome { iterations, .. }, first): (Outcome, Duration) = self.solve()?;
+        let repeats: u32 = (SAMPLING.div_duration_f64(first) as u32).clamp(1, 30);
+        let least: Duration =
+            (0..repeats).try_fold(first, |least, _| self.solve().map(|(_, time)| least.min(time)))?;
+        // The residuals at either end take a product each.
+        Ok(self.setup + least.mul_f64((self.operands.system.iterations + 2) as f64 / (iterations + 2) as f64))
+    }
+
     /// One solve from zero, and its time.
     fn solve(&mut self) -> spmv_core::Result<(Outcome, Duration)> {
         let &OnDevice { driver, is_timed, is_sample, .. } = self.operands;
@@ -142,14 +154,9 @@ impl<D: Driver, T: Scalar> Solving<'_, '_, D, T> {
 
 impl<D: Driver, T: Scalar> Timer for Solving<'_, '_, D, T> {
     fn time(&mut self, calls: u64) -> spmv_core::Result<Duration> {
-        let &OnDevice { driver, system, is_timed, is_sample, .. } = self.operands;
+        let &OnDevice { driver, is_timed, is_sample, .. } = self.operands;
         driver.run(self.kernel.info(), is_timed, || ());
-        let call = |_: u64| {
-            let (Outcome { iterations, .. }, time) = self.solve()?;
-            // The residuals at either end take a product each.
-            let share: f64 = (system.iterations + 2) as f64 / (iterations + 2) as f64;
-            Ok(if is_sample { self.setup + time.mul_f64(share) } else { time })
-        };
+        let call = |_: u64| if is_sample { self.predict_total() } else { Ok(self.solve()?.1) };
         (0..calls).map(call).sum()
     }
 }

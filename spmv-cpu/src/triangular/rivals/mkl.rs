@@ -16,6 +16,8 @@ use crate::offsets::OffsetsFromZero;
 use crate::triangular::substitute::{Substitute, boxed, combine};
 use crate::triangular::{Kernel, Problem, Setup, Triangle};
 
+const READS_Y: &str = "reads Y, so a call first clears that";
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
     Plain,
@@ -45,13 +47,13 @@ pub(super) fn kernels() -> [Kernel; 4] {
             |setup| prepare(setup, Mode::Plain),
         ),
         Kernel::new(
-            info(optimized, "MKL after its hints and mkl_sparse_optimize")
-                .with_departure("reads Y, so a call first clears that"),
+            info(optimized, "MKL after its hints and mkl_sparse_optimize").with_departure(READS_Y),
             |setup| prepare(setup, Mode::Optimized),
             |setup| prepare(setup, Mode::Optimized),
         ),
         Kernel::new(
-            info(stored, "MKL, optimized, on a copy of the triangle or of its transpose"),
+            info(stored, "MKL, optimized, on a copy of the triangle or of its transpose")
+                .with_departure(READS_Y),
             |setup| prepare(setup, Mode::Stored),
             |setup| prepare(setup, Mode::Stored),
         ),
@@ -83,7 +85,7 @@ fn prepare<T: MklScalar>(setup: Setup<'_, T>, mode: Mode) -> Result<Box<dyn Algo
             matches!(mode, Mode::Stored | Mode::Blocks(_)).then(|| triangle.to_csr()).transpose()?;
         Ok((Solver::new(copy.as_ref().map_or(matrix, Csr::view), problem, mode)?, copy))
     })?;
-    boxed(Mkl { solver, copy, cost, reads_y: mode == Mode::Optimized })
+    boxed(Mkl { solver, copy, cost, reads_y: matches!(mode, Mode::Optimized | Mode::Stored) })
 }
 
 /// A handle with all that a call tells MKL besides.
@@ -154,7 +156,7 @@ struct Mkl<T> {
     solver: Solver,
     copy: Option<Csr<T>>,
     cost: Cost,
-    /// On some whole matrices, the optimized solve spreads a NaN from the old Y.
+    /// On some matrices, the optimized solve spreads a NaN from the old Y.
     reads_y: bool,
 }
 

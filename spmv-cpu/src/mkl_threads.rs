@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Once, mpsc};
+use std::{ptr, thread};
 
 use core_affinity::CoreId;
 use spmv_core::{Error, Result};
@@ -32,8 +33,30 @@ pub(crate) fn with_threads<R>(executor: &Executor, work: impl FnOnce() -> Result
 /// The same for a set-up, with what that took.
 pub(crate) fn set_up<R>(executor: &Executor, work: impl FnOnce() -> Result<R>) -> Result<(R, Cost)> {
     memory::use_huge_pages();
+    keep_openmp_running();
     pin_team(executor)?;
     with_threads(executor, || Cost::of(work))
+}
+
+/// The static OpenMP runtime shuts down when the last thread that has used it ends, and MKL's solves then crash on the
+/// locks that it has freed. So one such thread sleeps for as long as the process lives.
+fn keep_openmp_running() {
+    extern "C" fn nothing(_: *mut c_void) {}
+
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        let (tell, told) = mpsc::channel::<()>();
+        // If no thread can start, the sender is dropped and nothing is waited for.
+        _ = thread::Builder::new().name("spmv-openmp".into()).spawn(move || {
+            // SAFETY: the region does nothing.
+            unsafe { ffi::GOMP_parallel(nothing, ptr::null_mut(), 1, 0) };
+            drop(tell);
+            loop {
+                thread::park();
+            }
+        });
+        _ = told.recv();
+    });
 }
 
 struct Team<'a> {

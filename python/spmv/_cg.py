@@ -40,7 +40,7 @@ def cg(
     state = matrix._state if isinstance(matrix, Plan) else None
     stored = state.stored if state else Stored.of(matrix)
     usual = state.threads if state else None
-    pool = _threads.pool(_threads.count(usual if threads is None else positive(threads, "threads")))
+    pool = _threads.pool(_threads.count(usual if threads is None else threads))
     right = _vector(b, "b", stored.shape[0])
     dtype = working(np.promote_types(stored.values.dtype, right.dtype))
     x = np.zeros(right.size, dtype) if x0 is None else _vector(x0, "x0", right.size).astype(dtype)

@@ -70,5 +70,5 @@ def plan(matrix: Any, *, calls: int = 1000, kernel: str = "cpu-auto", threads: i
     the process may use, or as many as OMP_NUM_THREADS says.
     """
     _native.check_kernel(kernel)
-    recipe = Recipe(kernel, positive(calls, "calls"), None if threads is None else positive(threads, "threads"))
+    recipe = Recipe(kernel, positive(calls, "calls"), threads)
     return Plan(State(Stored.of(matrix), recipe, matrix))

@@ -3,6 +3,7 @@
 import os
 
 from . import _native
+from ._arrays import positive
 
 _pools: dict[int, _native.Threads] = {}
 # What a forked child has inherited in the middle of its use. Freeing it could wait for a thread that is not there.
@@ -11,7 +12,7 @@ abandoned: list[object] = []
 
 def count(wanted: int | None) -> int:
     """At most what the process may use. joblib limits its workers through OMP_NUM_THREADS."""
-    available = _native.available_threads()
+    available, wanted = _native.available_threads(), None if wanted is None else positive(wanted, "threads")
     outer = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     usual = int(outer) if outer.isdecimal() else 0
     return min(available, wanted or usual or available)

@@ -39,6 +39,5 @@ def triangular(
     A diagonal entry that is missing or zero raises `SingularError`, unless the diagonal counts as ones. The other
     arguments are those of `plan`.
     """
-    wanted = None if threads is None else positive(threads, "threads")
-    recipe = Recipe(kernel, positive(calls, "calls"), wanted, (bool(lower), bool(unit_diagonal)))
+    recipe = Recipe(kernel, positive(calls, "calls"), threads, (bool(lower), bool(unit_diagonal)))
     return TriangularPlan(State(Stored.of(matrix), recipe, matrix))

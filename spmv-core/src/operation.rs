@@ -48,3 +48,11 @@ pub enum Refresh {
     /// It must be prepared anew.
     PrepareAgain,
 }
+
+/// Refuses a matrix that no solve can take.
+pub(crate) fn require_square(rows: usize, cols: usize) -> Result<()> {
+    if rows != cols {
+        return Err(Error::Shape(format!("a solve needs a square matrix, and this is {rows} x {cols}")));
+    }
+    Ok(())
+}

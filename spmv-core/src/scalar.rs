@@ -1,5 +1,6 @@
 //! The element types.
 
+use std::any::Any;
 use std::fmt::{self, Debug, Display, LowerExp};
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 use std::str::FromStr;
@@ -42,6 +43,12 @@ impl FromStr for Precision {
             .find(|precision| precision.to_string().eq_ignore_ascii_case(name.trim()))
             .ok_or_else(|| Error::InvalidArgument(format!("unknown precision `{name}`; use f32 or f64")))
     }
+}
+
+/// Of one thing for each precision, the one of the type `Own`.
+pub(crate) fn of_precision<Own: Any>((single, double): &(impl Any, impl Any)) -> &Own {
+    let each: [&dyn Any; 2] = [single, double];
+    each.into_iter().find_map(<dyn Any>::downcast_ref).expect("`Scalar` is sealed")
 }
 
 mod sealed {

@@ -16,6 +16,7 @@ mod backend;
 pub mod cg;
 mod executor;
 pub mod graph;
+mod missing;
 #[cfg(feature = "mkl")]
 mod mkl;
 #[cfg(feature = "mkl")]

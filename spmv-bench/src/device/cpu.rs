@@ -100,6 +100,10 @@ impl Driver for Cpu {
         result
     }
 
+    fn wait_for_rivals(&self) {
+        wait_for_mkl();
+    }
+
     fn cache_flush(&self) -> Result<Flush<'_>> {
         let memory: &[u8] = self.past_cache()?;
         Ok(Box::new(move || read(memory)))

@@ -55,6 +55,9 @@ pub(crate) trait Driver {
     /// the device is free.
     fn run<R: Send>(&self, kernel: &KernelInfo, is_timed: bool, work: impl FnOnce() -> R + Send) -> R;
 
+    /// Waits until no other library's threads are spinning.
+    fn wait_for_rivals(&self) {}
+
     /// What empties the caches, from inside [`run`](Self::run).
     fn cache_flush(&self) -> Result<Flush<'_>>;
 

@@ -1,11 +1,12 @@
 //! A way to run conjugate gradients, and its state for one matrix.
 
-use std::any::Any;
 use std::fmt;
 use std::time::{Duration, Instant};
 
 use super::{Outcome, Settings};
 use crate::backend::{Facts, Memory, Setup};
+use crate::operation::require_square;
+use crate::scalar::of_precision;
 use crate::{Backend, Error, KernelInfo, Result, Scalar};
 
 /// The caller's own code within a solve, on vectors of the type `S`. An error from it ends the solve.
@@ -91,13 +92,9 @@ impl<B: Backend> Kernel<B> {
     ) -> Result<Solver<'a, B, T>> {
         let (matrix, start): (B::Csr<'a, T>, Instant) = (matrix.into(), Instant::now());
         let (rows, cols): (usize, usize) = B::size(matrix);
-        if rows != cols {
-            return Err(Error::Shape(format!("a solve needs a square matrix, and this is {rows} x {cols}")));
-        }
+        require_square(rows, cols)?;
         settings.check().and_then(|()| executor.check_matrix(matrix))?;
-        let each: [&dyn Any; 2] = [&self.methods.0, &self.methods.1];
-        let prepare: &Prepare<B, T> =
-            each.into_iter().find_map(<dyn Any>::downcast_ref).expect("`Scalar` is sealed");
+        let prepare: &Prepare<B, T> = of_precision(&self.methods);
         let state = executor
             .enter(|| prepare(Setup { matrix, problem: settings, info: &self.info, executor }, &()))?;
         let uncharged =

@@ -94,6 +94,12 @@ impl<'a, T: Scalar> CsrView<'a, T> {
         self.values.len()
     }
 
+    /// The memory of a copy of its entries and of an offset for each row.
+    #[doc(hidden)]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.offsets[1..]) + size_of_val(self.columns) + size_of_val(self.values)
+    }
+
     /// The row offsets, which need not start at 0.
     pub fn offsets(&self) -> &'a [u32] {
         self.offsets

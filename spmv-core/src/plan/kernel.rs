@@ -1,10 +1,10 @@
 //! A registry entry.
 
-use std::any::Any;
 use std::fmt;
 
 use super::{Choose, Plan};
 use crate::backend::SetupOn;
+use crate::scalar::of_precision;
 use crate::{Backend, Error, KernelInfo, Operation, Result, Scalar};
 
 /// Prepares a kernel, or says with [`Unsupported`](crate::Unsupported) why it does not apply. One that answers
@@ -59,8 +59,7 @@ impl<B: Backend, P: Operation> Kernel<B, P> {
     }
 
     pub(super) fn method<T: Scalar>(&self) -> &Method<B, T, P> {
-        let each: [&dyn Any; 2] = [&self.methods.0, &self.methods.1];
-        each.into_iter().find_map(<dyn Any>::downcast_ref).expect("`Scalar` is sealed")
+        of_precision(&self.methods)
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a triangular plan is prepared for.
 
-use crate::{DenseShape, Error, Layout, Operation, Result, product};
+use crate::operation::require_square;
+use crate::{DenseShape, Layout, Operation, Result, product};
 
 /// One side of a square matrix, with the diagonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,9 +82,7 @@ impl Problem {
 
 impl Operation for Problem {
     fn operand_shapes(&self, rows: usize, cols: usize) -> Result<(DenseShape, DenseShape)> {
-        if rows != cols {
-            return Err(Error::Shape(format!("a solve needs a square matrix, and this is {rows} x {cols}")));
-        }
+        require_square(rows, cols)?;
         self.operands.operand_shapes(rows, cols)
     }
 

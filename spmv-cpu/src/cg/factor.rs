@@ -23,8 +23,14 @@ const TABLE_BITS: u32 = 12;
 /// The place that such a slot has if several columns fall on it.
 const SEVERAL: u32 = u32::MAX;
 
+/// Jacobi's weights, unless they are all the same, which changes no iterate.
+pub(super) fn jacobi<T: Scalar>(matrix: CsrView<'_, T>, executor: &Executor) -> Result<Option<Buffer<T>>> {
+    let weights: Buffer<T> = inverse_diagonal(matrix, executor)?;
+    Ok(weights.iter().any(|&weight| weight != weights[0]).then_some(weights))
+}
+
 /// Refuses the first diagonal entry that is not positive.
-pub(super) fn inverse_diagonal<T: Scalar>(matrix: CsrView<'_, T>, executor: &Executor) -> Result<Buffer<T>> {
+fn inverse_diagonal<T: Scalar>(matrix: CsrView<'_, T>, executor: &Executor) -> Result<Buffer<T>> {
     let triangle: TriangleView<'_, T> = TriangleView { matrix, is_upper: false, is_unit: false };
     let inverse = |row: usize| match invert(row, triangle.diagonal(row, triangle.count_others(row)))? {
         inverse if inverse.to_f64() > 0.0 => Ok(inverse),

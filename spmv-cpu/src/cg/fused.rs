@@ -6,7 +6,7 @@ use spmv_core::format::Buffer;
 use spmv_core::triangular::TriangleView;
 use spmv_core::{Csr, CsrView, KernelInfo, Result, Scalar};
 
-use super::factor::{Factor, inverse_diagonal};
+use super::factor::{Factor, jacobi};
 use super::iteration::{Direction, Iteration, Steps};
 use super::reordered::{Order, Reordered};
 use super::{Kernel, Preconditioner, Product, Settings, Vectors};
@@ -25,7 +25,7 @@ struct Fused<'a, T> {
     executor: Executor,
     product: Product<'a, T>,
     vectors: Vectors,
-    /// Jacobi's. Without them it is the identity, and so it is for a constant diagonal, which changes no iterate.
+    /// Jacobi's. Without them it is the identity.
     weights: Option<Buffer<T>>,
     /// The solves with a factor and with its transpose.
     solves: Option<[Scheduled<T>; 2]>,
@@ -37,10 +37,9 @@ fn prepare<'a, T: Scalar>(
     Setup { matrix, problem: settings, executor, .. }: Setup<'_, CsrView<'a, T>, Executor, Settings>,
     _: &'a (),
 ) -> Result<Box<dyn Iterate<Executor, T> + 'a>> {
-    let varies = |weights: &Buffer<T>| weights.iter().any(|&weight| weight != weights[0]);
     let (weights, solves) = match settings.preconditioner() {
         Preconditioner::None => (None, None),
-        Preconditioner::Jacobi => (Some(inverse_diagonal(matrix, executor)?).filter(varies), None),
+        Preconditioner::Jacobi => (jacobi(matrix, executor)?, None),
         other => (None, Some(solves(Factor::new(matrix, other, executor)?, executor)?)),
     };
     // A factor is a triangle only in the caller's order.
@@ -49,11 +48,11 @@ fn prepare<'a, T: Scalar>(
         let steps: Fused<'a, T> = Fused::new(Product::new(matrix, executor)?, weights, solves, executor);
         return Ok(Box::new(Iteration::new(steps, matrix.rows(), settings, executor)?));
     };
-    let weights = weights.map(|_| inverse_diagonal(reordered.view(), executor)).transpose()?;
+    let weights = weights.map(|weights| order.copy_inward(&weights)).transpose()?;
     let steps: Fused<'a, T> =
         Fused::new(Product::whole(reordered.into(), executor)?, weights, None, executor);
     let inner: Iteration<T, Fused<'a, T>> = Iteration::new(steps, matrix.rows(), settings, executor)?;
-    Ok(Box::new(Reordered::new(inner, order, matrix.nnz(), executor)?))
+    Ok(Box::new(Reordered::new(inner, order, matrix.bytes(), executor)?))
 }
 
 impl<'a, T> Fused<'a, T> {

@@ -9,7 +9,7 @@ use spmv_core::cg::Iterate;
 use spmv_core::format::{Buffer, block_size};
 use spmv_core::{Csr, CsrView, KernelInfo, Parameter, Result, Unsupported};
 
-use super::factor::{Factor, inverse_diagonal};
+use super::factor::{Factor, jacobi};
 use super::iteration::{Direction, Iteration, Steps};
 use super::{Kernel, MKL_NAME, Preconditioner, Settings};
 use crate::Executor;
@@ -78,9 +78,8 @@ fn prepare<'a, T: MklScalar>(
     let description: Description = if product == 1 { ffi::SYMMETRIC_FROM_LOWER } else { ffi::GENERAL };
     // First, since MKL's threads would hold ours up once they are awake.
     let start: Instant = Instant::now();
-    let weights = (kind == Preconditioner::Jacobi).then(|| inverse_diagonal(matrix, executor)).transpose()?;
     let weights: Option<Buffer<T>> =
-        weights.filter(|weights| weights.iter().any(|&weight| weight != weights[0]));
+        if kind == Preconditioner::Jacobi { jacobi(matrix, executor)? } else { None };
     let factor: Option<Factor<T>> = has_factor.then(|| Factor::new(matrix, kind, executor)).transpose()?;
     let preconditioning: Duration = start.elapsed();
     let ((product_handle, solves), mut cost) = set_up(executor, || {
@@ -209,9 +208,7 @@ impl<T: MklScalar> Steps<T> for Mkl<'_, T> {
     }
 
     fn bytes(&self) -> usize {
-        let of_solves = |solves: &Solves<T>| {
-            (solves.factor.rows() + solves.factor.nnz()) * (size_of::<u32>() + size_of::<T>())
-        };
+        let of_solves = |solves: &Solves<T>| solves.factor.view().bytes() + size_of_val(&*solves.between);
         self.cost.bytes
             + self.weights.as_deref().map_or(0, size_of_val)
             + self.solves.as_ref().map_or(0, of_solves)

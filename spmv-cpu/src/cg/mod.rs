@@ -24,7 +24,7 @@ pub use spmv_core::cg::{Cause, Hooks, Outcome, Preconditioner, Settings};
 use spmv_core::{CsrHandle, CsrView, Error, KernelInfo, Result, Scalar};
 pub use vectors::Vectors;
 
-use crate::Executor;
+use crate::{Executor, missing};
 
 /// A way to run conjugate gradients on the CPU, in either precision.
 pub type Kernel = spmv_core::cg::Kernel<Executor>;
@@ -68,5 +68,5 @@ pub fn kernel(id: &str) -> Result<Kernel> {
 /// The name of each kernel that this build leaves out, with the reason.
 #[doc(hidden)]
 pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
-    (!cfg!(feature = "mkl")).then_some((MKL_NAME, "built without the feature `mkl`")).into_iter().collect()
+    missing::kernels(&[(missing::MKL, &[MKL_NAME])])
 }

@@ -78,6 +78,12 @@ impl Order {
         to.iter_mut().zip(&self.old).for_each(|(to, &row)| *to = from[row as usize]);
     }
 
+    pub(super) fn copy_inward<T: Scalar>(&self, from: &[T]) -> Result<Buffer<T>> {
+        let mut copy: Buffer<T> = Buffer::zeroed(from.len())?;
+        self.inward(from, &mut copy);
+        Ok(copy)
+    }
+
     fn outward<T: Scalar>(&self, from: &[T], to: &mut [T]) {
         to.iter_mut().zip(&self.new).for_each(|(to, &row)| *to = from[row as usize]);
     }
@@ -93,9 +99,8 @@ pub(super) struct Reordered<T, I> {
 }
 
 impl<T: Scalar, I> Reordered<T, I> {
-    pub(super) fn new(inner: I, order: Order, entries: usize, executor: &Executor) -> Result<Self> {
+    pub(super) fn new(inner: I, order: Order, matrix_bytes: usize, executor: &Executor) -> Result<Self> {
         let rows: usize = order.old.len();
-        let matrix_bytes: usize = (rows + entries) * size_of::<u32>() + entries * size_of::<T>();
         Ok(Self { inner, order, b: executor.filled(rows, 0)?, x: executor.filled(rows, 0)?, matrix_bytes })
     }
 }

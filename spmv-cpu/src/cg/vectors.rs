@@ -11,7 +11,7 @@ use spmv_core::Scalar;
 use crate::Executor;
 
 /// The elements of one partial sum. It is fixed, so that the threads change no bit.
-pub(super) const CHUNK: usize = 1 << 13;
+const CHUNK: usize = 1 << 13;
 /// The sums that run side by side within it.
 const LANES: usize = 16;
 

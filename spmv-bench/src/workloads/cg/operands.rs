@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use spmv_core::backend::Memory;
 use spmv_core::cg::{self, Cause, Outcome, Settings, Solver, random_right_side, relative_residual};
-use spmv_core::{Backend, CsrView, Dense, DenseShape, Error, KernelInfo, RowStatistics, Scalar};
+use spmv_core::{Backend, CsrView, Dense, DenseShape, Error, RowStatistics, Scalar};
 use spmv_report::records::{Amount, Details, PlanCost, Rejection, Work};
 
 use super::Cg;
@@ -14,7 +14,7 @@ use crate::device::{CsrOn, Driver, Output, Slice, with_driver};
 use crate::kernel::Kernel;
 use crate::timing::{Timer, timed};
 use crate::workload::{Aim, Case, Operands, Prepared, Stage, Visit};
-use crate::workloads::linear::OnMatrix;
+use crate::workloads::linear::{OnMatrix, unsolvable};
 
 /// The iterations from which a rival's trial tells the time of a whole solve.
 const SAMPLE: usize = 6;
@@ -45,7 +45,9 @@ impl OnMatrix for Cg {
         let (settings, b): (Settings, Vec<T>) =
             (preconditioner.settings(tolerance), random_right_side(matrix.rows())?);
         let solved = spmv_cpu::cg::solve(matrix, &b, &mut vec![T::ZERO; b.len()], &settings);
-        let iterations: usize = solved.map_err(unsolvable)?.iterations;
+        let iterations: usize = solved
+            .map_err(|error| unsolvable(error, "--values spd makes a symmetric pattern solvable"))?
+            .iterations;
         // A wrong kernel must end.
         let settings: Settings = settings.with_max_iterations(2 * iterations + 100);
         let (has_factor, rows) = (preconditioner.has_factor(), RowStatistics::of(matrix));
@@ -59,17 +61,6 @@ impl OnMatrix for Cg {
             });
         }
         Ok(())
-    }
-}
-
-/// A system that conjugate gradients cannot solve skips the case.
-fn unsolvable(error: Error) -> anyhow::Error {
-    match error {
-        Error::Singular { .. } | Error::NotSolved { .. } => {
-            Rejection::Skipped(format!("{error}; --values spd makes a symmetric pattern solvable")).into()
-        }
-        Error::Shape(cause) => Rejection::Skipped(cause).into(),
-        other => other.into(),
     }
 }
 
@@ -89,7 +80,9 @@ impl<D: Driver, T: Scalar> Operands for OnDevice<'_, D, T> {
         let (whole, matrix) = (self.system.settings, D::Backend::held::<T>(&self.matrix));
         let settings: Settings = if self.is_sample { whole.with_max_iterations(SAMPLE) } else { whole };
         // A rival's factor is computed on our threads, which must have the cores as they do for us.
-        self.driver.run(&KernelInfo::new("cpu-factor", ""), self.is_timed, || ());
+        if self.is_timed {
+            self.driver.wait_for_rivals();
+        }
         let (solver, setup) = self.driver.run(kernel.info(), self.is_timed, || {
             timed(|| {
                 entry

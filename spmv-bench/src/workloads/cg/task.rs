@@ -8,7 +8,7 @@ use spmv_report::units::count;
 
 use crate::options::name_of;
 use crate::rivals;
-use crate::workloads::linear::{NewValues, executor_code};
+use crate::workloads::linear::{NewValues, executor_code, tuned_id};
 
 pub(super) const ITERATIONS: &str = "iterations";
 pub(super) const RESIDUAL: &str = "true_residual";
@@ -119,10 +119,7 @@ fn code(record @ Record { kernel, setting, .. }: &Record, machine: &Machine) -> 
     Some(match executor_code(setting, machine) {
         None if !kernel.rival => format!("spmv_cpu::cg::solve(&a, &b, &mut x, {settings})?;"),
         executor => {
-            let id: &str = record
-                .measurement()
-                .and_then(|measured| measured.cost.choice.as_deref())
-                .unwrap_or(&kernel.id);
+            let id: &str = tuned_id(record);
             let executor: String = executor.unwrap_or("Executor::default()".into());
             format!("spmv_cpu::cg::kernel({id:?})?.prepare(&a, {settings}, &{executor})?.solve(&b, &mut x)?;")
         }

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use spmv_core::generate::Values;
 use spmv_core::{Csr, Layout, Result};
-use spmv_report::records::{Machine, Setting, Task, Vocabulary, Wording};
+use spmv_report::records::{Task, Vocabulary, Wording};
 
 use crate::options::name_of;
 
@@ -94,12 +94,4 @@ impl From<Order> for Layout {
     fn from(order: Order) -> Self {
         if order == Order::Row { Self::RowMajor } else { Self::ColumnMajor }
     }
-}
-
-/// The Rust for a setting's threads on the CPU, unless they are the default's.
-pub(crate) fn executor_code(setting: &Setting, machine: &Machine) -> Option<String> {
-    setting
-        .threads
-        .filter(|&threads| threads != machine.cores)
-        .map(|threads| format!("Executor::pinned({threads})?"))
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use spmv_core::generate::Generator;
-use spmv_core::{Csr, CsrView, Precision, Scalar};
+use spmv_core::{Csr, CsrView, Error, Precision, Scalar};
 use spmv_report::records::{Portrait, Rejection, Shape, Size};
 
 use super::{NewValues, Rows};
@@ -51,6 +51,17 @@ pub(crate) trait OnMatrix: 'static {
         aim: Aim,
         visit: Visit<'_>,
     ) -> Result<()>;
+}
+
+/// A matrix that cannot be solved with skips its case, with `advice` if other values could help.
+pub(crate) fn unsolvable(error: Error, advice: &str) -> anyhow::Error {
+    match error {
+        Error::Singular { .. } | Error::NotSolved { .. } => {
+            Rejection::Skipped(format!("{error}; {advice}")).into()
+        }
+        Error::Shape(cause) => Rejection::Skipped(cause).into(),
+        other => other.into(),
+    }
 }
 
 pub(crate) struct Matrix<W> {

@@ -2,14 +2,16 @@
 //! verifying and timing of any operation's plans. It is no workload itself.
 
 mod axes;
+mod code;
 mod flags;
 mod matrix;
 mod plans;
 mod rows;
 
 pub(crate) use axes::NewValues;
-pub(super) use axes::{Axes, Order, executor_code};
+pub(super) use axes::{Axes, Order};
+pub(super) use code::{executor_code, tuned_id};
 pub(super) use flags::{Flags, MatrixFlags};
-pub(super) use matrix::{Loading, Matrix, OnMatrix};
+pub(super) use matrix::{Loading, Matrix, OnMatrix, unsolvable};
 pub(super) use plans::{Exercise, OnDevice};
 pub(super) use rows::Rows;

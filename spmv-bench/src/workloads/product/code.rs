@@ -1,14 +1,15 @@
 //! The line of Rust that prepares a record's kernel for its case.
 
-use spmv_report::records::{KernelRecord, Machine, Record, Task};
+use spmv_report::records::{Machine, Record, Task};
 
-use crate::workloads::linear::{Axes, Order};
+use crate::workloads::linear::{Axes, Order, executor_code, tuned_id};
 
 /// A plugin's kernel has none: it is the user's own code.
 pub(super) fn line(record @ Record { kernel, setting, .. }: &Record, machine: &Machine) -> Option<String> {
     let problem: Option<String> = problem(&setting.task.parse().ok()?);
     let is_auto: bool = matches!(kernel.id.as_str(), "cpu-auto" | "gpu-auto");
-    let is_default: bool = setting.threads.is_none_or(|threads| threads == machine.cores);
+    let pinned: Option<String> = executor_code(setting, machine);
+    let is_default: bool = pinned.is_none();
     let (library, first): (&str, &str) =
         if setting.threads.is_some() { ("spmv_cpu", "") } else { ("spmv_gpu", "&gpu, ") };
     let call: String = match (problem, setting.threads) {
@@ -18,23 +19,13 @@ pub(super) fn line(record @ Record { kernel, setting, .. }: &Record, machine: &M
         (problem, threads) => {
             let (matrix, executor): (&str, String) = match threads {
                 None => ("DeviceCsr::upload(&gpu, a.view())?", "gpu".into()),
-                Some(_) if is_default => ("&a", "Executor::default()".into()),
-                Some(threads) => ("&a", format!("Executor::pinned({threads})?")),
+                Some(_) => ("&a", pinned.unwrap_or("Executor::default()".into())),
             };
             let problem: String = problem.unwrap_or("Problem::new(1)".into());
-            format!(
-                "product::kernel({:?})?.prepare({matrix}, &{problem}, &{executor})",
-                tuned_id(kernel, record)
-            )
+            format!("product::kernel({:?})?.prepare({matrix}, &{problem}, &{executor})", tuned_id(record))
         }
     };
     Some(format!("let plan = {library}::{call}?;"))
-}
-
-/// A rival was timed with the parameters that won its trial.
-fn tuned_id<'a>(kernel: &'a KernelRecord, record: &'a Record) -> &'a str {
-    let choice: Option<&str> = record.measurement().and_then(|measured| measured.cost.choice.as_deref());
-    choice.filter(|_| kernel.rival).unwrap_or(&kernel.id)
 }
 
 /// `None` for the default.

@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 use spmv_core::triangular::{Problem, Trial};
-use spmv_core::{CsrView, Dense, DenseView, Error, RowStatistics, Scalar};
-use spmv_report::records::{Amount, Rejection, Work};
+use spmv_core::{CsrView, Dense, DenseView, RowStatistics, Scalar};
+use spmv_report::records::{Amount, Work};
 
 use super::Triangular;
 use super::task::Axes;
 use crate::device::with_driver;
 use crate::workload::{Aim, Case, Stage, Visit};
-use crate::workloads::linear::{Exercise, OnDevice, OnMatrix};
+use crate::workloads::linear::{Exercise, OnDevice, OnMatrix, unsolvable};
 
 impl OnMatrix for Triangular {
     const SOLVES: bool = true;
@@ -22,8 +22,8 @@ impl OnMatrix for Triangular {
     ) -> Result<()> {
         let axes: Axes = case.axes();
         let problem: Problem = axes.problem();
-        let rounded: Trial<'_, T> =
-            Trial::rounded(matrix, &problem, T::from_f64(axes.linear.alpha)).map_err(unsolvable)?;
+        let rounded: Trial<'_, T> = Trial::rounded(matrix, &problem, T::from_f64(axes.linear.alpha))
+            .map_err(|error| unsolvable(error, "try --values spd or --unit-diagonal"))?;
         if aim != (Aim::Gate { were_verified: true }) {
             let exact: Trial<'_, T> = Trial::exact(matrix, &problem)?;
             with_driver!(case.device, |driver| visit(
@@ -33,17 +33,6 @@ impl OnMatrix for Triangular {
         }
         with_driver!(case.device, |driver| visit(Stage::Final, &OnDevice::new(driver, case, &rounded, aim)?));
         Ok(())
-    }
-}
-
-/// A matrix that has no such solve skips the case.
-fn unsolvable(error: Error) -> anyhow::Error {
-    match error {
-        Error::Singular { .. } => {
-            Rejection::Skipped(format!("{error}; try --values spd or --unit-diagonal")).into()
-        }
-        Error::Shape(cause) => Rejection::Skipped(cause).into(),
-        other => other.into(),
     }
 }
 

@@ -10,6 +10,7 @@ mod mkl;
 mod sprs;
 
 use super::Kernel;
+use crate::missing::{self, FAER, MKL, SPRS};
 
 /// The release of MKL that `ci/setup` installs, as it appears in [`mkl_version`].
 #[doc(hidden)]
@@ -44,13 +45,7 @@ pub(super) fn kernels() -> impl Iterator<Item = Kernel> {
 /// The name of each kernel that this build leaves out, with the reason.
 #[doc(hidden)]
 pub fn missing_kernels() -> Vec<(&'static str, &'static str)> {
-    let libraries: [(bool, &[&str], &str); 3] = [
-        (cfg!(feature = "rival-sprs"), &SPRS_NAMES, "built without the feature `rival-sprs`"),
-        (cfg!(feature = "rival-faer"), &FAER_NAMES, "built without the feature `rival-faer`"),
-        (cfg!(feature = "mkl"), MKL_NAMES.as_flattened(), "built without the feature `mkl`"),
-    ];
-    let missing = libraries.into_iter().filter(|&(is_built, ..)| !is_built);
-    missing.flat_map(|(_, names, reason)| names.iter().map(move |&name| (name, reason))).collect()
+    missing::kernels(&[(SPRS, &SPRS_NAMES), (FAER, &FAER_NAMES), (MKL, MKL_NAMES.as_flattened())])
 }
 
 /// MKL's description of its version, if it is built in.

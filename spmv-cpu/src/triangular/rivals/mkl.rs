@@ -172,9 +172,9 @@ impl<T: MklScalar> Substitute<T> for Mkl<T> {
     }
 
     fn bytes(&self) -> usize {
-        let of_copy =
-            |copy: &Csr<T>| (copy.rows() + copy.nnz()) * size_of::<u32>() + copy.nnz() * size_of::<T>();
-        self.cost.bytes + self.solver.handle.bytes() + self.copy.as_ref().map_or(0, of_copy)
+        self.cost.bytes
+            + self.solver.handle.bytes()
+            + self.copy.as_ref().map_or(0, |copy| copy.view().bytes())
     }
 
     fn charged(&self) -> Option<Duration> {

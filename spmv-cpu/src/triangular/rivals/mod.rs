@@ -6,6 +6,7 @@ pub(crate) mod mkl;
 mod sprs;
 
 use super::Kernel;
+use crate::missing::{self, MKL, SPRS};
 
 // The names are known without the features, so that a build can say what it lacks.
 const SPRS_NAME: &str = "sprs-triangular";
@@ -22,9 +23,5 @@ pub(super) fn kernels() -> impl Iterator<Item = Kernel> {
 }
 
 pub(super) fn missing_kernels() -> Vec<(&'static str, &'static str)> {
-    let sprs =
-        (!cfg!(feature = "rival-sprs")).then_some((SPRS_NAME, "built without the feature `rival-sprs`"));
-    let mkl =
-        MKL_NAMES.map(|name| (!cfg!(feature = "mkl")).then_some((name, "built without the feature `mkl`")));
-    [sprs].into_iter().chain(mkl).flatten().collect()
+    missing::kernels(&[(SPRS, &[SPRS_NAME]), (MKL, &MKL_NAMES)])
 }

@@ -61,8 +61,7 @@ impl<T: Scalar + Number> Substitute<T> for Sprs<T> {
     }
 
     fn bytes(&self) -> usize {
-        self.triangle.nnz() * (size_of::<u32>() + size_of::<T>())
-            + self.column.len() * (size_of::<u32>() + size_of::<T>())
+        self.triangle.view().bytes() + size_of_val(&*self.column)
     }
 
     fn charged(&self) -> Option<Duration> {

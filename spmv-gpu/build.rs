@@ -25,8 +25,8 @@ fn main() -> Result {
         return Ok(());
     }
     // A new `.cu` file comes with a line in one of these.
-    for registry in ["src/product/names.rs", "src/graph/names.rs"] {
-        println!("cargo::rerun-if-changed={registry}");
+    for registry in ["product", "graph", "triangular", "cg"] {
+        println!("cargo::rerun-if-changed=src/{registry}/names.rs");
     }
     let (toolkit, out): (PathBuf, PathBuf) = (find_toolkit()?, env::var("OUT_DIR")?.into());
     println!("cargo::rustc-env=SPMV_CUDA_RELEASE={}", release_of(&toolkit)?);

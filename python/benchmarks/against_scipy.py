@@ -15,6 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 import scipy.sparse.linalg as sla
 from sparse_dot_mkl import dot_product_mkl
+from tables import row
 
 import spmv
 
@@ -62,10 +63,6 @@ def svds_speed_up(matrix: Any) -> float:
     end = time.perf_counter()
     np.testing.assert_allclose(ours, theirs, rtol=1e-8)
     return (end - middle) / (middle - start)
-
-
-def row(name: str, figures: list[float]) -> str:
-    return " | ".join([f"| {name}", *(f"{it:.2f}" if it >= 1 else f"**{it:.2f}**" for it in figures)]) + " |"
 
 
 def main(folder: Path) -> None:

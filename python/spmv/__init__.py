@@ -1,4 +1,4 @@
-"""Threaded sparse matrix products, triangular solves and conjugate gradients for SciPy's matrices.
+"""Sparse matrix products, triangular solves and conjugate gradients for SciPy, and on a GPU for PyTorch and CuPy.
 
 A = spmv.plan(matrix)
 y = A @ x

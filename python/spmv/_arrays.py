@@ -62,3 +62,13 @@ def positive(number: int, name: str) -> int:
     if operator.index(number) < 1:
         raise ValueError(f"{name} must be at least 1, and is {number}")
     return min(operator.index(number), 2**62)
+
+
+def sizes_of(shape: tuple[int, ...], entries: int) -> tuple[int, int]:
+    """The rows and columns of a matrix that the kernels can take."""
+    if len(shape) != 2:
+        raise ValueError(f"the matrix must have two dimensions, and has the shape {shape}")
+    rows, cols = (int(size) for size in shape)
+    if max(rows, cols, entries) > MOST:
+        raise OverflowError(f"a {rows} x {cols} matrix with {entries} entries is past the limit of 2^31 - 1")
+    return rows, cols

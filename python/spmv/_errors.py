@@ -3,13 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 
 class Solution(NamedTuple):
     """The vector x, the iterations that it took, and its true relative residual |b - A x| / |b|."""
 
-    x: NDArray[Any]
+    x: Any
     iterations: int
     residual: float
 

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, final
 
 from numpy.typing import NDArray
@@ -53,5 +53,47 @@ def solve(
     preconditioner: tuple[str, Callable[[bytearray], NDArray[Any]] | None],
     tolerance_and_limit: tuple[float | None, int | None],
     threads: Threads,
+    /,
+) -> tuple[int, float, tuple[str, str] | None]: ...
+
+# Only a build with the feature `cuda` has the rest. Each `object` is a DLPack capsule.
+
+@final
+class Gpu:
+    def __new__(cls, ordinal: int) -> Gpu: ...
+
+@final
+class GpuMatrix:
+    def __new__(cls, gpu: Gpu, shape: tuple[int, int], arrays: Sequence[object]) -> GpuMatrix: ...
+
+@final
+class GpuPlan:
+    @staticmethod
+    def product(
+        matrix: GpuMatrix,
+        kernel_and_calls: tuple[str, int],
+        transposed: bool,
+        k_and_fortran_orders: tuple[int, bool, bool],
+        /,
+    ) -> GpuPlan: ...
+    @staticmethod
+    def triangular(
+        matrix: GpuMatrix,
+        kernel_and_calls: tuple[str, int],
+        transposed_lower_and_unit: tuple[bool, bool, bool],
+        k_and_fortran_orders: tuple[int, bool, bool],
+        /,
+    ) -> GpuPlan: ...
+    def apply(self, stream: int, x: tuple[float, object], y: tuple[float, object]) -> None: ...
+    def set_values(self, values: object) -> None: ...
+    @property
+    def kernel(self) -> str: ...
+
+def check_gpu_kernel(id: str) -> None: ...
+def gpu_solve(
+    matrix: GpuMatrix,
+    b_and_x: Sequence[object],
+    preconditioner: tuple[str, tuple[object, Callable[[], None]] | None],
+    tolerance_and_limit: tuple[float | None, int | None],
     /,
 ) -> tuple[int, float, tuple[str, str] | None]: ...

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import DOUBLE, MOST, Array, DType, frozen, real
+from ._arrays import DOUBLE, MOST, Array, DType, frozen, real, sizes_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +28,14 @@ class Stored:
     @staticmethod
     def of(matrix: Any) -> Stored:
         if not hasattr(matrix, "tocoo"):
-            raise TypeError(f"the matrix must be one of SciPy's sparse ones, and is a {type(matrix).__name__}")
-        if len(matrix.shape) != 2:
-            raise ValueError(f"the matrix must have two dimensions, and has the shape {matrix.shape}")
-        rows, cols = (int(size) for size in matrix.shape)
-        if max(rows, cols, matrix.nnz) > MOST:
-            raise OverflowError(f"a {rows} x {cols} matrix with {matrix.nnz} entries is past the limit of 2^31 - 1")
+            raise TypeError(
+                f"the matrix must be SciPy's, PyTorch's or CuPy's and sparse, not a {type(matrix).__name__}"
+            )
+        shape = sizes_of(matrix.shape, matrix.nnz)
         form, major, minor, values = _arrays(matrix)
         values = real(values, "the matrix")
         is_matrix = any(kind.__name__ == "spmatrix" for kind in type(matrix).__mro__)
-        return Stored(form, (rows, cols), (_narrow(major), _narrow(minor)), frozen(values, values.dtype), is_matrix)
+        return Stored(form, shape, (_narrow(major), _narrow(minor)), frozen(values, values.dtype), is_matrix)
 
     def with_values(self, values: ArrayLike) -> Stored:
         given = real(values, "values")

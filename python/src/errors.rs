@@ -12,7 +12,7 @@ pub(crate) fn raised(error: Error) -> PyErr {
         Error::Singular { row, .. } => SingularError::new_err((message, row)),
         Error::TooLarge(_) => PyOverflowError::new_err(message),
         Error::OutOfMemory(_) => PyMemoryError::new_err(message),
-        Error::Backend(_) => PyRuntimeError::new_err(message),
+        Error::Backend(_) | Error::Unavailable(_) => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
     }
 }

@@ -4,8 +4,11 @@
 mod arrays;
 mod cg;
 mod errors;
+#[cfg(feature = "cuda")]
+mod gpu;
 mod matrix;
 mod plan;
+mod problems;
 mod threads;
 
 use pyo3::prelude::*;
@@ -19,6 +22,10 @@ mod _native {
         plan::{Plan, check_kernel},
         threads::{Threads, available_threads},
     };
+
+    #[cfg(feature = "cuda")]
+    #[pymodule_export]
+    use super::gpu::{Gpu, GpuMatrix, GpuPlan, check_gpu_kernel, gpu_solve};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

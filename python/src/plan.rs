@@ -2,12 +2,12 @@
 
 use pyo3::prelude::*;
 use spmv_core::Operation;
-use spmv_cpu::triangular::{self, Triangle};
-use spmv_cpu::{CsrHandle, DenseView, DenseViewMut, Executor, Layout, Problem, product};
+use spmv_cpu::{CsrHandle, DenseView, DenseViewMut, Executor, product, triangular};
 
 use crate::arrays::Array;
 use crate::errors::raised;
 use crate::matrix::{Matrix, Number, either};
+use crate::problems::{self, Form, Operands};
 use crate::threads::Threads;
 
 /// What Python needs of a plan, whatever its types.
@@ -40,9 +40,6 @@ impl<T: Number, P: Operation> Call for spmv_core::Plan<'static, Executor, T, P> 
     }
 }
 
-/// The columns of the operands, and whether X and Y are in Fortran's order.
-type Operands = (usize, bool, bool);
-
 #[pyclass]
 pub(crate) struct Plan(Box<dyn Call>);
 
@@ -57,16 +54,9 @@ impl Plan {
         operands: Operands,
         threads: &Threads,
     ) -> PyResult<Self> {
-        let ((kernel, calls), (k, x_by_columns, y_by_columns)) = (wishes, operands);
-        let problem: Problem = Problem::new(k).with_layouts(layout(x_by_columns), layout(y_by_columns));
-        let problem: Problem = problem.with_transpose(transposed).with_expected_calls(calls);
-        either!(&matrix.0, |matrix| Self::new(
-            py,
-            matrix,
-            &product::kernel(&kernel).map_err(raised)?,
-            &problem,
-            threads
-        ))
+        let (kernel, problem) =
+            (product::kernel(&wishes.0).map_err(raised)?, problems::product(wishes.1, transposed, operands));
+        either!(&matrix.0, |matrix| Self::new(py, matrix, &kernel, &problem, threads))
     }
 
     #[staticmethod]
@@ -74,24 +64,13 @@ impl Plan {
         py: Python<'_>,
         matrix: &Matrix,
         wishes: (String, usize),
-        form: (bool, bool, bool),
+        form: Form,
         operands: Operands,
         threads: &Threads,
     ) -> PyResult<Self> {
-        let ((kernel, calls), (k, x_by_columns, y_by_columns)) = (wishes, operands);
-        let (transposed, lower, unit_diagonal): (bool, bool, bool) = form;
-        let problem = triangular::Problem::new(if lower { Triangle::Lower } else { Triangle::Upper })
-            .with_unit_diagonal(unit_diagonal)
-            .with_transpose(transposed)
-            .with_columns(k, layout(x_by_columns), layout(y_by_columns))
-            .with_expected_calls(calls);
-        either!(&matrix.0, |matrix| Self::new(
-            py,
-            matrix,
-            &triangular::kernel(&kernel).map_err(raised)?,
-            &problem,
-            threads
-        ))
+        let (kernel, problem) =
+            (triangular::kernel(&wishes.0).map_err(raised)?, problems::triangular(wishes.1, form, operands));
+        either!(&matrix.0, |matrix| Self::new(py, matrix, &kernel, &problem, threads))
     }
 
     fn apply(&self, alpha: f64, x: &Bound<'_, PyAny>, beta: f64, y: &Bound<'_, PyAny>) -> PyResult<()> {
@@ -118,10 +97,6 @@ impl Plan {
     ) -> PyResult<Self> {
         Ok(Self(Box::new(threads.set_up(py, || kernel.prepare(matrix.clone(), problem, &threads.executor))?)))
     }
-}
-
-fn layout(is_by_columns: bool) -> Layout {
-    if is_by_columns { Layout::ColumnMajor } else { Layout::RowMajor }
 }
 
 /// Refuses an id that names no kernel of the product.

@@ -164,7 +164,7 @@ EYE = sp.eye_array(3, format="csr")
         (lambda: spmv.plan(EYE) @ np.ones(4), ValueError, r"\(3,\) or \(3, k\)"),
         (lambda: spmv.plan(EYE) @ 2.0, ValueError, "shape"),
         (lambda: spmv.plan(EYE.astype(int)) @ np.full(3, 2**53 + 1), OverflowError, r"2\^53"),
-        (lambda: spmv.plan(np.eye(3)), TypeError, "SciPy's sparse"),
+        (lambda: spmv.plan(np.eye(3)), TypeError, "and sparse, not a ndarray"),
         (lambda: spmv.plan(sp.coo_array([1.0, 2.0])), ValueError, "two dimensions"),
         (lambda: spmv.plan(sp.coo_array((2, 2**31))), OverflowError, r"2\^31 - 1"),
         (lambda: spmv.plan(broken("indptr", 3, 2**31)), OverflowError, "2147483648 entries"),

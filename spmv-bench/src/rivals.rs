@@ -14,13 +14,15 @@ pub(crate) const VENDORS: [Vendor; 2] = [
 pub(crate) const VOCABULARY: Vocabulary = Vocabulary { vendors: &VENDORS, caveats, ..Vocabulary::PLAIN };
 
 /// How the names start of the variables that change a library's threads, code or memory.
-const STEERING: [&str; 14] = [
+const STEERING: [&str; 16] = [
     "MKL_",
     "KMP_",
     "OMP_",
     "GOMP_",
     "CUSPARSE_",
     "SPMV_CUSPARSE",
+    "CUBLAS_",
+    "SPMV_CUBLAS",
     "CUDA_FORCE_",
     "CUDA_DISABLE_",
     "CUDA_LAUNCH_BLOCKING",

@@ -33,7 +33,7 @@ typedef struct spmv_problem {
     int32_t threads;             /* at most, and by default, one for each core that the process has been given */
     int64_t expected_calls;      /* by default 1000 */
     const int64_t *parameters;   /* for a plugin, a value for each of its kernel's parameters; otherwise NULL */
-    void *stream;                /* for a plugin on the GPU, a cudaStream_t; otherwise NULL */
+    void *stream;                /* on the GPU, a cudaStream_t; on the CPU, NULL */
 } spmv_problem;
 
 /* A product that is ready to run. Threads can share one, and their calls take turns. */
@@ -41,8 +41,11 @@ typedef struct spmv_product spmv_product;
 
 /* Each of these three returns an spmv_status. */
 
-/* Copies the matrix, whose rows may be unsorted and may repeat a column. `kernel` is an id, or NULL for cpu-auto.
- * On an error, *product is NULL. */
+/* Copies the matrix, whose rows may be unsorted and may repeat a column. `kernel` is an id, or NULL for
+ * cpu-auto, or with a stream for gpu-auto. On an error, *product is NULL.
+ *
+ * For a GPU kernel, the arrays, X and Y are in the device's memory, and the stream must outlive the product. A stream
+ * of NULL is then the default one. spmv_apply only puts work on the stream, and the other functions wait for it. */
 int spmv_prepare(const spmv_problem *problem, const char *kernel, spmv_product **product);
 
 /* X and Y are in the problem's precision, and do not overlap. Y is not read if beta is 0. */

@@ -1,5 +1,7 @@
 //! The functions of `include/spmv.h`.
 
+#[cfg(feature = "cuda")]
+mod gpu;
 mod problem;
 mod product;
 mod status;
@@ -29,8 +31,11 @@ unsafe extern "C" fn spmv_prepare(
     // SAFETY: the caller's conditions.
     guarded(|| unsafe {
         given((!product.is_null()).then_some(product), "product")?.write(null_mut());
-        let id = if kernel.is_null() { "cpu-auto".into() } else { CStr::from_ptr(kernel).to_string_lossy() };
-        product.write(Box::into_raw(Box::new(Product::new(given(problem.as_ref(), "problem")?, &id)?)));
+        let id = (!kernel.is_null()).then(|| CStr::from_ptr(kernel).to_string_lossy());
+        product.write(Box::into_raw(Box::new(Product::new(
+            given(problem.as_ref(), "problem")?,
+            id.as_deref(),
+        )?)));
         Ok(())
     })
 }

@@ -1,9 +1,9 @@
 //! `spmv_problem`, and the arrays that C hands over.
 
 use std::ffi::c_void;
-use std::{slice, thread};
+use std::{ptr, thread};
 
-use spmv_cpu::{Error, Layout, Result};
+use spmv_cpu::{DenseShape, Error, Layout, Result};
 
 pub(crate) const F64: i32 = 1;
 pub(crate) const F32: i32 = 2;
@@ -26,7 +26,7 @@ pub(crate) struct Problem {
     threads: i32,
     expected_calls: i64,
     parameters: *const i64,
-    stream: *mut c_void,
+    pub(crate) stream: *mut c_void,
 }
 
 impl Problem {
@@ -34,24 +34,19 @@ impl Problem {
         Ok((count(self.rows, "rows")?, count(self.cols, "cols")?))
     }
 
-    /// The offsets, columns and values.
-    ///
-    /// # Safety
-    /// Each array is null or has the length that the header says, and the values are of this type.
-    pub(crate) unsafe fn arrays<T>(&self) -> Result<(&[u32], &[u32], &[T])> {
+    /// The offsets, columns and values, if they are of this type.
+    pub(crate) fn arrays<T>(&self) -> Result<(Array<u32>, Array<u32>, Array<T>)> {
         let (rows, entries): (usize, usize) = (self.size()?.0, count(self.entries, "entries")?);
-        // SAFETY: the caller's conditions. A negative index becomes one that is out of range.
-        unsafe {
-            let (offsets, columns) =
-                (array(self.offsets, rows + 1, "offsets")?, array(self.columns, entries, "columns")?);
-            Ok((offsets, columns, array(self.values.cast(), entries, "values")?))
-        }
+        // A negative index becomes one that is out of range.
+        let (offsets, columns) =
+            (array(self.offsets, rows + 1, "offsets")?, array(self.columns, entries, "columns")?);
+        Ok((offsets, columns, array(self.values.cast(), entries, "values")?))
     }
 
     pub(crate) fn statement(&self) -> Result<spmv_cpu::Problem> {
-        if !self.stream.is_null() || !self.parameters.is_null() {
+        if !self.parameters.is_null() {
             let cause: &str =
-                "stream and parameters are for plugins, and must be NULL; an id sets a kernel's parameters";
+                "parameters are for plugins, and must be NULL; an id sets a kernel's parameters";
             return Err(Error::InvalidArgument(cause.into()));
         }
         let problem = spmv_cpu::Problem::new(count(self.k, "k")?.max(1))
@@ -87,18 +82,27 @@ fn layout(number: i32) -> Result<Layout> {
     }
 }
 
+/// An array in the memory of the host or of the device. It is aligned and not null.
+pub(crate) type Array<E> = *mut [E];
+
 /// Refuses a pointer that cannot be that of `len` elements.
-pub(crate) fn check<E>(start: *const E, len: usize, name: &str) -> Result<()> {
-    match len > 0 && (start.is_null() || !start.is_aligned() || len > isize::MAX as usize / size_of::<E>()) {
-        true => Err(Error::InvalidArgument(format!("{name} is NULL, misaligned or too long"))),
-        false => Ok(()),
+pub(crate) fn array<E>(start: *const E, len: usize, name: &str) -> Result<Array<E>> {
+    if len > 0 && (start.is_null() || !start.is_aligned() || len > isize::MAX as usize / size_of::<E>()) {
+        return Err(Error::InvalidArgument(format!("{name} is NULL, misaligned or too long")));
     }
+    Ok(ptr::slice_from_raw_parts_mut(if len == 0 { ptr::dangling_mut() } else { start.cast_mut() }, len))
 }
 
-/// # Safety
-/// The pointer is null, or has that many elements for `'a`.
-pub(crate) unsafe fn array<'a, E>(start: *const E, len: usize, name: &str) -> Result<&'a [E]> {
-    check(start, len, name)?;
-    // SAFETY: the caller's condition, and the check.
-    Ok(if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, len) } })
+/// X and Y, which must not overlap.
+pub(crate) fn operands<T>(
+    (x, y): (*const c_void, *mut c_void),
+    (x_shape, y_shape): (DenseShape, DenseShape),
+) -> Result<(Array<T>, Array<T>)> {
+    let (x, y): (Array<T>, Array<T>) =
+        (array(x.cast(), x_shape.span(), "x")?, array(y.cast(), y_shape.span(), "y")?);
+    let end = |array: Array<T>| array.addr().saturating_add(array.len() * size_of::<T>());
+    if x.addr().max(y.addr()) < end(x).min(end(y)) {
+        return Err(Error::InvalidArgument("x and y overlap".into()));
+    }
+    Ok((x, y))
 }

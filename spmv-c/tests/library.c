@@ -64,7 +64,11 @@ static void mistakes(void) {
     REFUSES(values = (const char *)values + 1, "misaligned");
     REFUSES(x_layout = 1, "layout");
     REFUSES(threads = -2, "threads");
-    REFUSES(stream = &problem, "stream");
+    REFUSES(parameters = &(int64_t){1}, "parameters");
+    spmv_problem streamed = usual;
+    streamed.stream = &streamed;
+    CHECK(refuses(&streamed, "cpu-auto", SPMV_INVALID, "no kernel of the GPU"));
+    CHECK(refuses(&usual, "gpu-auto", SPMV_DECLINED, "without the feature `cuda`"));
     CHECK(refuses(NULL, NULL, SPMV_INVALID, "problem is NULL"));
     CHECK(refuses(&usual, "cpu-\xff", SPMV_INVALID, "unknown kernel"));
     CHECK(refuses(&usual, "cpu-symmetric", SPMV_DECLINED, "not s"));

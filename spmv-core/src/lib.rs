@@ -28,7 +28,8 @@ pub mod graph;
 #[cfg(feature = "io")]
 pub mod io;
 mod kernel_info;
-mod memory;
+#[doc(hidden)]
+pub mod memory;
 mod operation;
 mod outcome;
 mod parameter;

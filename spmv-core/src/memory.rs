@@ -3,7 +3,7 @@
 use crate::{Error, MAX_SIZE, Result};
 
 /// Refuses a count past [`MAX_SIZE`]. It takes a `u128` so that products of sizes cannot wrap.
-pub(crate) fn within_limit(count: u128, what: &str) -> Result<usize> {
+pub fn within_limit(count: u128, what: &str) -> Result<usize> {
     if count > MAX_SIZE as u128 {
         return Err(Error::TooLarge(format!("{count} {what}, and the limit is {MAX_SIZE}")));
     }

@@ -18,3 +18,13 @@ pub mod graph {
 pub mod product {
     include!("product/names.rs");
 }
+
+#[doc(hidden)]
+pub mod triangular {
+    include!("triangular/names.rs");
+}
+
+#[doc(hidden)]
+pub mod cg {
+    include!("cg/names.rs");
+}

@@ -10,6 +10,7 @@ use crate::device::{
     DeviceBuffer, DeviceCsr, DeviceCsrView, DeviceSlice, DeviceView, DeviceViewMut, Event, Executor, Queue,
 };
 use crate::product::{self, Algorithm, Permutation};
+use crate::triangular;
 
 // SAFETY: every `DeviceCsrView` has been validated or vouched for, and the functions do as the trait says.
 unsafe impl Memory for Executor {
@@ -61,6 +62,13 @@ unsafe impl Memory for Executor {
 
     fn shapes<T: Scalar>(x: &DeviceView<'_, T>, y: &DeviceViewMut<'_, T>) -> (DenseShape, DenseShape) {
         (x.shape(), y.shape())
+    }
+
+    fn reorder<T: Scalar>(
+        matrix: &DeviceCsr<'_, T>,
+        values: &DeviceSlice<T>,
+    ) -> Result<Option<DeviceBuffer<T>>> {
+        matrix.reorder(values)
     }
 
     fn held<'s, T: Scalar>(handle: &'s DeviceCsr<'_, T>) -> DeviceCsrView<'s, T> {
@@ -153,14 +161,17 @@ impl Backend for Executor {
             bytes: algorithm.bytes(),
             padding: algorithm.padding(),
             choice: algorithm.choice(),
-            charged: None,
+            charged: algorithm.charged(),
         }
     }
 }
 
 impl backend::Queue<Executor> for Queue {
     fn new(executor: &Executor, kernel: &KernelInfo) -> Self {
-        Self::new(executor, product::is_ours(kernel))
+        let is_listed: bool =
+            [product::NAMES, triangular::NAMES].iter().any(|names| names.contains(&kernel.name()));
+        // A vendor's kernel, or one from another crate, knows only the executor's own stream.
+        Self::new(executor, is_listed && !kernel.is_rival())
     }
 
     fn resume(&mut self) -> Result<()> {

@@ -60,6 +60,11 @@ unsafe extern "C" {
     -> c_int;
 }
 
+/// The bits of the keys that are below `count`.
+pub(crate) fn bits_below(count: usize) -> u32 {
+    count.next_power_of_two().ilog2()
+}
+
 /// Puts the algorithms on an executor's stream, and keeps their scratch memory. Counts are at most 2^31.
 pub(crate) struct Cub {
     scratch: Room<u8>,

@@ -1,4 +1,4 @@
-//! Sparse matrix products on NVIDIA GPUs, and cuSPARSE behind the same interface.
+//! Sparse matrix products and solves on NVIDIA GPUs, and cuSPARSE behind the same interface.
 //!
 //! Everything needs the feature `cuda`. A product then takes three lines: open an `Executor`, call `plan` with it
 //! and a matrix, and call the plan's `mul`. The manual's `docs/gpu.md` has examples.
@@ -8,7 +8,11 @@ mod absent;
 #[cfg(feature = "cuda")]
 mod backend;
 #[cfg(feature = "cuda")]
+pub mod cg;
+#[cfg(feature = "cuda")]
 mod cub;
+#[cfg(feature = "cuda")]
+mod cublas;
 #[cfg(feature = "cuda")]
 mod cusparse;
 #[cfg(feature = "cuda")]
@@ -23,9 +27,13 @@ pub mod graph;
 pub mod particles;
 #[cfg(feature = "cuda")]
 pub mod product;
+#[cfg(feature = "cuda")]
+mod registry;
+#[cfg(feature = "cuda")]
+pub mod triangular;
 
 #[cfg(not(feature = "cuda"))]
-pub use absent::{graph, product};
+pub use absent::{cg, graph, product, triangular};
 pub use spmv_core::product::Problem;
 pub use spmv_core::{self, Csr, CsrView, DenseShape, Error, Layout, Result};
 #[cfg(feature = "cuda")]

@@ -118,3 +118,35 @@ fn long_rows_are_in_pieces_and_the_rule_picks_the_kernel_for_the_rest() {
     assert_eq!([rule(12, 50), rule(12, 51)], [(false, false), (false, true)]);
     assert_eq!([rule(13, 15), rule(13, 16)], [(true, false), (true, true)]);
 }
+
+#[test]
+fn recursive_blocks_cover_a_triangle_once_and_after_what_they_need() {
+    for (rows, limit) in [(0, 64), (1, 64), (63, 64), (64, 64), (333, 64), (1000, 64), (5, 1)] {
+        let (mut covered, mut solved) = (vec![0; rows * rows], 0);
+        for block in recursive_blocks(rows, limit) {
+            if block.is_triangle() {
+                assert!(block.rows.start == solved && block.rows.len() < limit.max(2));
+                solved = block.rows.end;
+            }
+            assert!(block.cols.end <= solved && (block.is_triangle() || block.rows.start >= solved));
+            let places = block.rows.flat_map(|row| block.cols.clone().map(move |column| (row, column)));
+            places
+                .filter(|(row, column)| column <= row)
+                .for_each(|(row, column)| covered[row * rows + column] += 1);
+        }
+        assert!((0..rows * rows).all(|at| covered[at] == i32::from(at % rows <= at / rows)), "{rows} rows");
+    }
+}
+
+#[test]
+fn a_triangle_in_the_order_of_its_levels_is_a_lower_one() {
+    // All of a 3 x 3 matrix, whose upper triangle is solved from the last row.
+    let pattern =
+        Pattern { offsets: RowOffsets(&[0, 3, 6, 9]), columns: &[0, 1, 2, 0, 1, 2, 0, 1, 2], cols: 3 };
+    let ordered = LevelOrdered::new(pattern, true, &[2, 1, 0]).unwrap();
+    let cut = |rows, cols| {
+        ordered.cut(&Block { rows, cols }).map(|cut| [cut.offsets, cut.columns, cut.sources]).unwrap()
+    };
+    assert_eq!(cut(0..3, 0..3), [&[0, 1, 3, 6][..], &[0, 0, 1, 0, 1, 2], &[8, 5, 4, 2, 1, 0]]);
+    assert_eq!(cut(2..3, 1..2), [&[0, 1][..], &[0], &[1]]);
+}

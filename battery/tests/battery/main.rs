@@ -3,6 +3,7 @@
 //! A half that needs hardware which this machine may lack is ignored unless asked for, and then fails
 //! without it: `-- --ignored avx512`, `-- --ignored gpu`.
 
+mod cg;
 mod contract;
 mod device;
 mod excuses;
@@ -109,20 +110,51 @@ particles_battery!(particles_on_cpu, |test| particles::on_cpu(Isa::best(), test)
 #[cfg(feature = "cuda")]
 particles_battery!(particles_on_gpu, particles::on_gpu, #[ignore = "needs a GPU"]);
 
-mod triangular_on_cpu {
-    use super::*;
+macro_rules! triangular_battery {
+    ($name:ident, $run:expr $(, #[$attribute:meta])?) => {
+        mod $name {
+            use super::*;
 
-    battery!(@tests triangular::on_cpu, [],
-        triangular::stencils_blocks_and_scattered_rows,
-        triangular::large_enough_for_every_schedule,
-        triangular::random_problems,
-        triangular::strides_and_beta,
-        triangular::a_bad_diagonal_names_its_row,
-        triangular::new_values_and_refused_ones,
-        triangular::one_chain_of_a_million_rows,
-        triangular::any_nan_reaches_just_the_rows_that_need_it
-    );
+            battery!(@tests $run, [$(#[$attribute])?],
+                triangular::stencils_blocks_and_scattered_rows,
+                triangular::large_enough_for_every_schedule,
+                triangular::random_problems,
+                triangular::strides_and_beta,
+                triangular::a_bad_diagonal_names_its_row,
+                triangular::new_values_and_refused_ones,
+                triangular::one_chain_of_a_million_rows,
+                triangular::long_rows_among_short_ones,
+                triangular::any_nan_reaches_just_the_rows_that_need_it
+            );
+        }
+    };
 }
+
+triangular_battery!(triangular_on_cpu, triangular::on_cpu);
+#[cfg(feature = "cuda")]
+triangular_battery!(triangular_on_gpu, triangular::on_gpu, #[ignore = "needs a GPU"]);
+
+macro_rules! cg_battery {
+    ($name:ident, $run:expr $(, #[$attribute:meta])?) => {
+        mod $name {
+            use super::*;
+
+            battery!(@tests $run, [$(#[$attribute])?],
+                cg::every_kernel_takes_about_as_many_iterations_and_better_preconditioners_fewer,
+                cg::without_fill_the_incomplete_factor_is_the_whole_one,
+                cg::a_negative_pivot_of_a_definite_matrix_is_shifted_away,
+                cg::the_size_of_b_does_not_matter,
+                cg::each_failure_has_its_cause,
+                cg::the_callers_own_preconditioner_watcher_and_guess,
+                cg::a_guess_just_above_the_tolerance_is_improved_by_more_than_rounding_could_undo
+            );
+        }
+    };
+}
+
+cg_battery!(cg_on_cpu, cg::on_cpu);
+#[cfg(feature = "cuda")]
+cg_battery!(cg_on_gpu, cg::on_gpu, #[ignore = "needs a GPU"]);
 
 #[cfg(target_arch = "aarch64")]
 #[test]

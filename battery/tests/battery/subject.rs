@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use spmv_core::product::Problem;
 use spmv_core::{
-    Csr, CsrView, DenseView, DenseViewMut, Error, Kernel, KernelInfo, Result, Scalar, Unsupported,
+    Csr, CsrView, DenseView, DenseViewMut, Error, Kernel, KernelInfo, Operation, Result, Scalar, Unsupported,
 };
 use spmv_cpu::{Executor as Cpu, Isa};
 
 use crate::device::{Device, Plan};
 
 #[derive(Clone)]
-pub(crate) struct Subject<B: Device> {
-    pub(crate) kernel: Kernel<B, Problem>,
+pub(crate) struct Subject<B: Device, P: Operation = Problem> {
+    pub(crate) kernel: Kernel<B, P>,
     pub(crate) executor: B,
 }
 
@@ -63,11 +63,13 @@ pub(crate) fn wanted<S>(all: impl Iterator<Item = S>, info: fn(&S) -> &KernelInf
     subjects
 }
 
-impl<B: Device> Subject<B> {
+impl<B: Device, P: Operation> Subject<B, P> {
     pub(crate) fn info(&self) -> &KernelInfo {
         self.kernel.info()
     }
+}
 
+impl<B: Device> Subject<B> {
     /// The kernel with each parameter at its value number `pick`, counted round and round.
     pub(crate) fn with_settings(&self, pick: usize) -> Self {
         let setting = |parameter: &spmv_core::Parameter| {

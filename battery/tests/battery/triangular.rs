@@ -6,36 +6,85 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use spmv_core::generate::{Generator, Values};
 use spmv_core::triangular::{Problem, Trial, Triangle, reference};
-use spmv_core::{Csr, CsrView, Dense, DenseShape, Departure, Error, Layout, Operation, Scalar};
-use spmv_cpu::triangular::{Kernel, Plan};
-use spmv_cpu::{Executor, Isa};
+use spmv_core::{
+    Csr, CsrView, Dense, DenseShape, DenseView, Departure, Error, Kernel, KernelInfo, Layout, Operation,
+    Result, Scalar,
+};
+use spmv_cpu::{Executor as Cpu, Isa};
 
-use crate::subject::wanted;
+use crate::device::Device;
+use crate::subject::{Subject as Of, wanted};
 
-pub(crate) struct Subject {
-    kernel: Kernel,
-    executor: Executor,
-}
+type Subject<B> = Of<B, Problem>;
+type Plan<'a, B, T> = spmv_core::Plan<'a, B, T, Problem>;
 
 /// Ours on one thread and on three, and the rivals.
-pub(crate) fn on_cpu(test: fn(&[Subject])) {
+pub(crate) fn on_cpu(test: fn(&[Subject<Cpu>])) {
     let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
-    let alone = Executor::unpinned(1).unwrap().with_isa(Isa::Portable).unwrap();
+    let alone = Cpu::unpinned(1).unwrap().with_isa(Isa::Portable).unwrap();
     let kernels = spmv_cpu::triangular::kernels().into_iter();
-    let threaded = kernels.map(|kernel| Subject { kernel, executor: Executor::from_pool(pool.clone()) });
+    let threaded = kernels.map(|kernel| Subject { kernel, executor: Cpu::from_pool(pool.clone()) });
     let serial =
         Subject { kernel: spmv_cpu::triangular::kernel("cpu-triangular-auto").unwrap(), executor: alone };
-    test(&wanted(threaded.chain([serial]), |subject| subject.kernel.info()));
+    test(&wanted(threaded.chain([serial]), Subject::info));
 }
 
-impl Subject {
-    /// `None` if it is a rival that has declared that it may decline.
-    fn prepare<'a, T: Scalar>(&self, matrix: CsrView<'a, T>, problem: &Problem) -> Option<Plan<'a, T>> {
-        match self.kernel.prepare(matrix, problem, &self.executor) {
-            Err(Error::Unsupported(_)) if self.kernel.info().departs(Departure::LacksCases) => None,
-            other => Some(other.unwrap_or_else(|error| panic!("{}: {error}", self.kernel.info().id()))),
-        }
+/// Besides each kernel, settings that give small matrices many tiles, bands and blocks.
+#[cfg(feature = "cuda")]
+pub(crate) fn on_gpu(test: fn(&[Subject<spmv_gpu::Executor>])) {
+    let executor = spmv_gpu::Executor::open(0).unwrap();
+    let settings = [
+        "gpu-triangular-sync-free:band=2,depth=3,slices=2,warps=2",
+        "gpu-triangular-sync-free:band=128,depth=8,slices=128,warps=4",
+        "gpu-triangular-blocks:rows=4096",
+    ];
+    let set = settings.map(|id| spmv_gpu::triangular::kernel(id).unwrap());
+    let kernels = spmv_gpu::triangular::kernels().into_iter().chain(set);
+    test(&wanted(kernels.map(|kernel| Subject { kernel, executor: executor.clone() }), Subject::info));
+}
+
+fn try_prepare<'a, B: Device, T: Scalar>(
+    Subject { kernel, executor }: &Subject<B>,
+    matrix: CsrView<'a, T>,
+    problem: &Problem,
+) -> Result<Plan<'a, B, T>> {
+    Kernel::prepare(kernel, executor.hold(matrix)?, problem, executor)
+}
+
+/// The plans, but for those of rivals that have declared that they may decline.
+fn plans<'a, 's, B: Device, T: Scalar>(
+    subjects: impl IntoIterator<Item = &'s Subject<B>>,
+    matrix: CsrView<'a, T>,
+    problem: &Problem,
+) -> impl Iterator<Item = (Plan<'a, B, T>, &'s B)> {
+    subjects.into_iter().filter_map(move |subject| match try_prepare(subject, matrix, problem) {
+        Err(Error::Unsupported(_)) if subject.info().departs(Departure::LacksCases) => None,
+        other => Some((
+            other.unwrap_or_else(|error| panic!("{}: {error}", subject.info().id())),
+            &subject.executor,
+        )),
+    })
+}
+
+/// On operands of the host's. It tells whether the call was made, which such a rival may refuse too.
+fn apply<B: Device, T: Scalar>(
+    (plan, executor): &(Plan<'_, B, T>, &B),
+    (alpha, x): (T, DenseView<'_, T>),
+    (beta, y): (T, &mut Dense<T>),
+) -> bool {
+    let (own_x, mut own_y) = (executor.upload(x.as_slice()).unwrap(), executor.upload(y.as_slice()).unwrap());
+    let x = B::view(&*own_x, x.shape()).unwrap();
+    match plan.apply(alpha, x, beta, B::view_mut(&mut *own_y, y.shape()).unwrap()) {
+        Err(Error::Unsupported(_)) if plan.info().departs(Departure::LacksCases) => false,
+        called => called.and_then(|()| executor.download(&*own_y, y.as_mut_slice())).map(|()| true).unwrap(),
     }
+}
+
+/// For one right-hand side, which no kernel refuses.
+fn solve<B: Device>(plan: &(Plan<'_, B, f64>, &B), x: DenseView<'_, f64>) -> Dense<f64> {
+    let mut y = Dense::filled(x.shape(), f64::NAN).unwrap();
+    assert!(apply(plan, (1.0, x), (0.0, &mut y)));
+    y
 }
 
 fn generate(text: &str, values: Values) -> Csr<f64> {
@@ -48,28 +97,28 @@ fn each_way() -> impl Iterator<Item = Problem> {
     [Triangle::Lower, Triangle::Upper].into_iter().flat_map(of_triangle)
 }
 
-/// Each must pass the trial, twice, and ours must agree in every bit.
-fn hold<T: Scalar>(subjects: &[Subject], trial: &Trial<'_, T>) {
+/// Each must pass the trial, in each of the GPU's two turns and again. Ours must repeat every bit, and on the CPU agree.
+fn hold<B: Device, T: Scalar>(subjects: &[Subject<B>], trial: &Trial<'_, T>) {
     let mut ours: Option<Vec<u64>> = None;
-    for subject in subjects {
-        let Some(plan) = subject.prepare(trial.matrix(), trial.problem()) else { continue };
-        let context =
-            format!("{} for {:?} on {} rows", plan.info().id(), trial.problem(), trial.matrix().rows());
-        for _ in 0..2 {
+    for plan in plans(subjects, trial.matrix(), trial.problem()) {
+        let info: &KernelInfo = plan.0.info();
+        let context = format!("{} for {:?} on {} rows", info.id(), trial.problem(), trial.matrix().rows());
+        let is_on_cpu = info.backend() == "cpu";
+        ours.take_if(|_| info.backend() == "gpu");
+        for _ in 0..if is_on_cpu { 2 } else { 3 } {
             let mut y = trial.initial_y().unwrap();
-            match plan.apply(trial.alpha(), trial.x(), T::ZERO, &mut y) {
-                Err(Error::Unsupported(_)) if plan.info().departs(Departure::LacksCases) => continue,
-                called => called.unwrap(),
+            if !apply(&plan, (trial.alpha(), trial.x()), (T::ZERO, &mut y)) {
+                continue;
             }
             trial.check(y.view()).unwrap_or_else(|fault| panic!("{context}: {fault}"));
             let number = |y: &T| if y.to_f64().is_nan() { 0 } else { y.to_f64().to_bits() };
             let bits: Vec<u64> = y.as_slice().iter().map(number).collect();
-            assert!(plan.info().is_rival() || bits == *ours.get_or_insert_with(|| bits.clone()), "{context}");
+            assert!(info.is_rival() || bits == *ours.get_or_insert_with(|| bits.clone()), "{context}");
         }
     }
 }
 
-pub(crate) fn stencils_blocks_and_scattered_rows(subjects: &[Subject]) {
+pub(crate) fn stencils_blocks_and_scattered_rows<B: Device>(subjects: &[Subject<B>]) {
     for text in
         ["grid2d:45", "stencil27:18", "fem:4", "random:9000:5", "mesh:6000", "dense:30x30", "wheel:500"]
     {
@@ -82,7 +131,7 @@ pub(crate) fn stencils_blocks_and_scattered_rows(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn large_enough_for_every_schedule(subjects: &[Subject]) {
+pub(crate) fn large_enough_for_every_schedule<B: Device>(subjects: &[Subject<B>]) {
     let blocks = spmv_core::generate::repeat(generate("fem:3", Values::Spd).view(), 60).unwrap();
     let generated =
         ["grid3d:50", "fem:16", "random:70000:6", "rmat:16"].map(|text| generate(text, Values::Spd));
@@ -117,7 +166,7 @@ fn patchwork(random: &mut SmallRng) -> Csr<f64> {
     values.apply(Csr::from_triplets(rows, rows, triplets).unwrap()).unwrap()
 }
 
-pub(crate) fn random_problems(subjects: &[Subject]) {
+pub(crate) fn random_problems<B: Device>(subjects: &[Subject<B>]) {
     let mut random = SmallRng::seed_from_u64(23);
     for problem in (0..40).flat_map(|_| each_way()) {
         let (matrix, k) = (patchwork(&mut random), [1, 1, 2, 7, 31][random.random_range(0..5)]);
@@ -132,7 +181,7 @@ pub(crate) fn random_problems(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn strides_and_beta(subjects: &[Subject]) {
+pub(crate) fn strides_and_beta<B: Device>(subjects: &[Subject<B>]) {
     let matrix = generate("grid2d:20", Values::Spd);
     for (problem, (k, layout)) in each_way().zip([
         (1, Layout::RowMajor),
@@ -146,14 +195,14 @@ pub(crate) fn strides_and_beta(subjects: &[Subject]) {
         let x = Dense::from_fn(gapped, |row, side| (row % 7 + side) as f64).unwrap();
         let mut solution = Dense::filled(shape, 0.0).unwrap();
         reference(matrix.view(), &problem, &x, &mut solution).unwrap();
-        for subject in subjects
-            .iter()
-            .filter(|subject| k > 1 || !subject.kernel.info().departs(Departure::NeedsContiguousVectors))
-        {
-            let Some(plan) = subject.prepare(matrix.view(), &problem) else { continue };
+        let takes =
+            |subject: &&Subject<B>| k > 1 || !subject.info().departs(Departure::NeedsContiguousVectors);
+        for plan in plans(subjects.iter().filter(takes), matrix.view(), &problem) {
             for beta in [0.0, 0.5] {
                 let mut y = Dense::filled(gapped, 4.0).unwrap();
-                plan.apply(2.0, &x, beta, &mut y).unwrap();
+                if !apply(&plan, (2.0, x.view()), (beta, &mut y)) {
+                    continue;
+                }
                 let mut expected = vec![4.0; gapped.span()];
                 for (row, side) in (0..400).flat_map(|row| (0..k).map(move |side| (row, side))) {
                     expected[gapped.offset(row, side)] = 2.0 * solution.view().get(row, side) + 4.0 * beta;
@@ -165,7 +214,7 @@ pub(crate) fn strides_and_beta(subjects: &[Subject]) {
     }
 }
 
-pub(crate) fn a_bad_diagonal_names_its_row(subjects: &[Subject]) {
+pub(crate) fn a_bad_diagonal_names_its_row<B: Device>(subjects: &[Subject<B>]) {
     let with = |diagonal: Option<f64>| {
         let others = [(0, 0, 1.0), (1, 0, 1.0), (1, 2, 1.0), (2, 2, 1.0)];
         Csr::from_triplets(3, 3, others.into_iter().chain(diagonal.map(|value| (1, 1, value)))).unwrap()
@@ -176,7 +225,7 @@ pub(crate) fn a_bad_diagonal_names_its_row(subjects: &[Subject]) {
         for (diagonal, cause) in
             [(None, "is missing"), (Some(-0.0), "is zero"), (Some(1e-320), "is too small to divide by")]
         {
-            let error = subject.kernel.prepare(&with(diagonal), &problem, &subject.executor).unwrap_err();
+            let error = try_prepare(subject, with(diagonal).view(), &problem).unwrap_err();
             let is_named =
                 error.to_string() == format!("the diagonal entry of row 1, counted from 0, {cause}");
             assert!(is_named || subject.kernel.info().departs(Departure::NeedsBlocks), "{error}");
@@ -186,59 +235,69 @@ pub(crate) fn a_bad_diagonal_names_its_row(subjects: &[Subject]) {
             );
         }
         let oblong = Csr::from_triplets(1, 2, [(0, 0, 1.0)]).unwrap();
-        assert!(matches!(subject.kernel.prepare(&oblong, &problem, &subject.executor), Err(Error::Shape(_))));
+        assert!(matches!(try_prepare(subject, oblong.view(), &problem), Err(Error::Shape(_))));
     }
 }
 
-pub(crate) fn new_values_and_refused_ones(subjects: &[Subject]) {
+pub(crate) fn new_values_and_refused_ones<B: Device>(subjects: &[Subject<B>]) {
     for (text, problem) in
-        ["grid2d:30", "fem:3"].into_iter().flat_map(|text| each_way().map(move |problem| (text, problem)))
+        ["grid2d:70", "fem:3"].into_iter().flat_map(|text| each_way().map(move |problem| (text, problem)))
     {
         let [first, second] = [Values::Laplacian, Values::Spd].map(|values| generate(text, values));
-        for mut plan in subjects.iter().filter_map(|subject| subject.prepare(first.view(), &problem)) {
+        for mut plan in plans(subjects, first.view(), &problem) {
             for matrix in [&second, &first, &second] {
-                plan.set_values(matrix.view().values()).unwrap();
-                assert!(matches!(
-                    plan.set_values(&vec![0.0; matrix.nnz()]),
-                    Err(Error::Singular { row: 0, .. })
-                ));
+                let mut set = |values: &[f64]| plan.0.set_values(&*plan.1.upload(values)?);
+                set(matrix.view().values()).unwrap();
+                assert!(matches!(set(&vec![0.0; matrix.nnz()]), Err(Error::Singular { row: 0, .. })));
                 let trial = Trial::rounded(matrix.view(), &problem, 1.0).unwrap();
-                let mut y = trial.initial_y().unwrap();
-                plan.mul(trial.x(), &mut y).unwrap();
-                trial.check(y.view()).unwrap_or_else(|fault| panic!("{plan:?}: {fault}"));
+                trial
+                    .check(solve(&plan, trial.x()).view())
+                    .unwrap_or_else(|fault| panic!("{plan:?}: {fault}"));
             }
         }
     }
 }
 
-pub(crate) fn one_chain_of_a_million_rows(subjects: &[Subject]) {
+pub(crate) fn one_chain_of_a_million_rows<B: Device>(subjects: &[Subject<B>]) {
     let rows = 1_000_000;
     let below = (1..rows).map(|row| (row, row - 1, -1.0));
     let chain = Csr::from_triplets(rows, rows, below.chain((0..rows).map(|row| (row, row, 1.0)))).unwrap();
-    for plan in
-        subjects.iter().filter_map(|subject| subject.prepare(chain.view(), &Problem::new(Triangle::Lower)))
-    {
-        let mut y = vec![0.0; rows];
-        plan.mul(&vec![1.0; rows], &mut y).unwrap();
-        assert!(y.iter().zip(1..).all(|(&y, count)| y == f64::from(count)), "{plan:?}");
+    let ones = Dense::filled(DenseShape::vector(rows), 1.0).unwrap();
+    for plan in plans(subjects, chain.view(), &Problem::new(Triangle::Lower)) {
+        let y = solve(&plan, ones.view());
+        assert!(y.as_slice().iter().zip(1..).all(|(&y, count)| y == f64::from(count)), "{plan:?}");
     }
 }
 
-pub(crate) fn any_nan_reaches_just_the_rows_that_need_it(subjects: &[Subject]) {
+/// Rows of every length around those at which a GPU gives them more lanes or more turns, all of which need a long chain.
+pub(crate) fn long_rows_among_short_ones<B: Device>(subjects: &[Subject<B>]) {
+    let (chain, lengths) = (3000, (0..300).chain([511, 512, 513, 1025, 3000]));
+    let long = lengths
+        .enumerate()
+        .flat_map(|(row, length)| (1..=length).map(move |back| (chain + row, chain + row - back)));
+    let entries =
+        (1..chain).map(|row| (row, row - 1)).chain(long).chain((4000..60_000).map(|row| (row, row % 3305)));
+    let both = entries.flat_map(|(row, column)| [(row, column, 1.0), (59_999 - row, 59_999 - column, 1.0)]);
+    let matrix = Values::Spd.apply(Csr::from_triplets(60_000, 60_000, both).unwrap()).unwrap();
+    for triangle in [Triangle::Lower, Triangle::Upper] {
+        hold(subjects, &Trial::exact(matrix.view(), &Problem::new(triangle)).unwrap());
+    }
+}
+
+pub(crate) fn any_nan_reaches_just_the_rows_that_need_it<B: Device>(subjects: &[Subject<B>]) {
     let (matrix, problem) = (generate("random:9000:5", Values::Spd), Problem::new(Triangle::Lower));
     let exact =
         subjects.iter().filter(|subject| !subject.kernel.info().departs(Departure::MultipliesPadding));
-    for plan in exact.filter_map(|subject| subject.prepare(matrix.view(), &problem)) {
+    for plan in plans(exact, matrix.view(), &problem) {
         for bits in [u64::MAX, u64::MAX >> 1, 0x7ff0_0000_0000_0001, 0xfff8_0000_0000_0000] {
             let x = Dense::from_fn(DenseShape::vector(9000), |row, _| {
                 if row % 900 == 7 { f64::from_bits(bits) } else { 1.0 }
             })
             .unwrap();
-            let (mut found, mut wanted) = (vec![0.0; 9000], vec![0.0; 9000]);
-            plan.mul(&x, &mut found).unwrap();
+            let (found, mut wanted) = (solve(&plan, x.view()), vec![0.0; 9000]);
             reference(matrix.view(), &problem, &x, &mut wanted).unwrap();
             assert!(
-                found.iter().zip(&wanted).all(|(found, wanted)| found.is_nan() == wanted.is_nan()),
+                found.as_slice().iter().zip(&wanted).all(|(found, wanted)| found.is_nan() == wanted.is_nan()),
                 "{plan:?}"
             );
         }

@@ -2,11 +2,13 @@
 //! that each backend's kernels make.
 
 mod check;
+mod rules;
 mod settings;
 mod solver;
 
 pub use check::{random_right_side, relative_residual};
-
+#[doc(hidden)]
+pub use rules::*;
 pub use settings::{Preconditioner, Settings};
 pub use solver::{Hooks, Kernel, Solver};
 #[doc(hidden)]

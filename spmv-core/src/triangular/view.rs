@@ -91,11 +91,39 @@ impl<'a, T: Scalar> TriangleView<'a, T> {
 #[inline]
 pub fn invert<T: Scalar>(row: usize, diagonal: Option<T>) -> Result<T> {
     let inverse: Option<T> = diagonal.map(|diagonal| T::ONE / diagonal);
-    let cause: &'static str = match (diagonal, inverse) {
-        (_, Some(inverse)) if !inverse.to_f64().is_infinite() => return Ok(inverse),
-        (None, _) => "is missing",
-        (Some(zero), _) if zero == T::ZERO => "is zero",
-        _ => "is too small to divide by",
-    };
-    Err(Error::Singular { row, cause })
+    match (diagonal, inverse) {
+        (_, Some(inverse)) if !inverse.to_f64().is_infinite() => Ok(inverse),
+        (None, _) => Err(Flaw::Missing.at(row)),
+        (Some(zero), _) if zero == T::ZERO => Err(Flaw::Zero.at(row)),
+        _ => Err(Flaw::Tiny.at(row)),
+    }
+}
+
+/// Why a diagonal entry cannot be used.
+#[derive(Clone, Copy, Debug)]
+pub enum Flaw {
+    /// It is not stored.
+    Missing,
+    /// It is zero.
+    Zero,
+    /// Its reciprocal overflows.
+    Tiny,
+    /// A preconditioner needs it positive.
+    NotPositive,
+    /// No shift gives IC(0) a pivot there.
+    NoPivot,
+}
+
+impl Flaw {
+    /// The error that names `row`.
+    pub fn at(self, row: usize) -> Error {
+        let cause: &'static str = match self {
+            Self::Missing => "is missing",
+            Self::Zero => "is zero",
+            Self::Tiny => "is too small to divide by",
+            Self::NotPositive => "is not a positive number, so the matrix is not positive definite",
+            Self::NoPivot => "gives the incomplete Cholesky factor no positive pivot",
+        };
+        Error::Singular { row, cause }
+    }
 }

@@ -4,9 +4,10 @@ use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
+use spmv_core::cg::with_least_shift;
 use spmv_core::format::Buffer;
-use spmv_core::triangular::{TriangleView, invert};
-use spmv_core::{Csr, CsrView, Error, Result, Scalar};
+use spmv_core::triangular::{Flaw, TriangleView, invert};
+use spmv_core::{Csr, CsrView, Result, Scalar};
 
 use super::Preconditioner;
 use crate::Executor;
@@ -14,10 +15,6 @@ use crate::triangular::{Schedule, Sweep, Waiting};
 
 /// The rows, or entries, that one thread takes in one go.
 const CHUNK: usize = 1 << 13;
-/// After a failed factorisation the diagonal grows by this share, and after each further one by four times as much.
-const FIRST_SHIFT: f64 = 1e-3;
-/// The last of them would make any positive definite matrix's diagonal outweigh its row.
-const SHIFTS: i32 = 22;
 /// The bits of a slot in the table of a row's columns.
 const TABLE_BITS: u32 = 12;
 /// The place that such a slot has if several columns fall on it.
@@ -34,10 +31,7 @@ fn inverse_diagonal<T: Scalar>(matrix: CsrView<'_, T>, executor: &Executor) -> R
     let triangle: TriangleView<'_, T> = TriangleView { matrix, is_upper: false, is_unit: false };
     let inverse = |row: usize| match invert(row, triangle.diagonal(row, triangle.count_others(row)))? {
         inverse if inverse.to_f64() > 0.0 => Ok(inverse),
-        _ => Err(Error::Singular {
-            row,
-            cause: "is not a positive number, so the matrix is not positive definite",
-        }),
+        _ => Err(Flaw::NotPositive.at(row)),
     };
     let mut inverses: Buffer<T> = Buffer::zeroed(matrix.rows())?;
     executor.for_each_chunk(&mut inverses, CHUNK, |chunk, own| {
@@ -74,14 +68,8 @@ impl<T: Scalar> Factor<T> {
         let lengths: Buffer<u32> = Sweep::measure(triangle, executor)?;
         let mut schedule: Schedule =
             Schedule::new(&Sweep::new(triangle, &lengths), Waiting::ForInputs, executor)?;
-        let mut row: usize = 0;
-        for shift in [0.0].into_iter().chain((0..SHIFTS).map(|attempt| FIRST_SHIFT * 4.0_f64.powi(attempt))) {
-            match factorise(matrix, shift, &mut lower, &mut schedule, executor) {
-                Some(failed) => row = failed,
-                None => return Ok(Self { lower, schedule: Some(schedule) }),
-            }
-        }
-        Err(Error::Singular { row, cause: "gives the incomplete Cholesky factor no positive pivot" })
+        with_least_shift(|shift| Ok(factorise(matrix, shift, &mut lower, &mut schedule, executor)))?;
+        Ok(Self { lower, schedule: Some(schedule) })
     }
 }
 

@@ -4,19 +4,14 @@ use std::mem;
 use std::time::Duration;
 
 use spmv_core::backend::{Facts, Memory};
-use spmv_core::cg::{Hooks, Iterate};
+use spmv_core::cg::{
+    Hooks, Iterate, PATIENCE, Round, differ_by_more_than_rounding, restart_until_settled, scale_for,
+};
 use spmv_core::format::Buffer;
-use spmv_core::{Error, Result, Scalar};
+use spmv_core::{Result, Scalar};
 
 use super::{Cause, Outcome, Settings};
 use crate::Executor;
-
-/// After this many iterations without a smaller residual, the matrix is tested for symmetry.
-const PATIENCE: usize = 200;
-/// A start from the true residual aims to shrink it at least by this factor,
-const AIM: f64 = 0.25;
-/// and unless it does so by this one, rounding has the last word.
-const PROGRESS: f64 = 0.7;
 
 /// What an iteration is made of. All vectors have the matrix's size.
 pub(super) trait Steps<T>: Send {
@@ -69,7 +64,6 @@ struct Run<'r, 'f, T> {
     b: &'r [T],
     x: &'r mut [T],
     hooks: Hooks<'f, [T]>,
-    /// A power of two that brings b near 1, so that no square overflows or vanishes.
     scale: f64,
     /// `b' b`, at that scale.
     whole: f64,
@@ -154,15 +148,13 @@ impl<T: Scalar, S: Steps<T>> Iteration<T, S> {
         self.steps.advance(x, p, z, direction == Direction::WeightedResidual)
     }
 
-    /// Whether `r' A p` and `p' A r` differ by more than rounding. It overwrites q.
+    /// It overwrites q.
     fn is_unsymmetric(&mut self) -> Result<bool> {
         let Self { steps, r, p, q, .. } = self;
-        let mut across = |left: &[T], right: &[T]| -> Result<(f64, f64)> {
+        differ_by_more_than_rounding::<T, _>([&**r, &**p], |left, right| {
             steps.mul_dot(right, q)?;
-            Ok((steps.dot(left, q)?, steps.dot(left, left)?.sqrt() * steps.dot(q, q)?.sqrt()))
-        };
-        let (one, other): ((f64, f64), (f64, f64)) = (across(r, p)?, across(p, r)?);
-        Ok((one.0 - other.0).abs() > T::EPSILON.sqrt() * (one.1 + other.1))
+            Ok([steps.dot(left, q)?, steps.dot(left, left)?, steps.dot(q, q)?])
+        })
     }
 }
 
@@ -171,44 +163,25 @@ fn fault(number: f64, if_not_positive: Cause) -> Option<Cause> {
     if !number.is_finite() { Some(Cause::Breakdown) } else { (number <= 0.0).then_some(if_not_positive) }
 }
 
-/// The largest magnitude in a vector that must be finite.
-fn largest<T: Scalar>(name: &str, vector: &[T]) -> Result<f64> {
+/// The largest magnitude in a vector, or NaN.
+fn largest<T: Scalar>(vector: &[T]) -> f64 {
     // The bits of magnitudes are in their order, with NaN last.
-    let largest: f64 =
-        f64::from_bits(vector.iter().map(|element| element.to_f64().abs().to_bits()).fold(0, u64::max));
-    match largest.is_finite() {
-        true => Ok(largest),
-        false => Err(Error::InvalidArgument(format!("{name} has an element that is {largest}"))),
-    }
+    f64::from_bits(vector.iter().map(|element| element.to_f64().abs().to_bits()).fold(0, u64::max))
 }
 
 impl<T: Scalar, S: Steps<T>> Iterate<Executor, T> for Iteration<T, S> {
     fn solve(&mut self, b: &[T], x: &mut [T], hooks: Hooks<'_, [T]>) -> Result<Outcome> {
-        let size: f64 = largest("the first guess", x).and_then(|_| largest("b", b))?;
-        if size == 0.0 {
+        let Some(scale) = scale_for::<T>([largest(x), largest(b)])? else {
             x.fill(T::ZERO);
             return Ok(Outcome { iterations: 0, residual: 0.0 });
-        }
-        let scale: f64 = f64::from_bits(size.to_bits() & f64::INFINITY.to_bits())
-            .recip()
-            .clamp(T::MIN_POSITIVE, T::MIN_POSITIVE.recip());
+        };
         self.steps.scale(T::from_f64(scale), b, &mut self.r)?;
         let whole: f64 = self.steps.dot(&self.r, &self.r)?;
-        let enough: f64 = self.settings.tolerance::<T>().powi(2) * whole;
         let mut run: Run<'_, '_, T> = Run { b, x, hooks, scale, whole, iterations: 0 };
-        let (mut cause, mut before): (Option<Cause>, f64) = (None, f64::INFINITY);
-        loop {
-            let squared: f64 = self.start(&run)?;
-            let outcome: Outcome = Outcome { iterations: run.iterations, residual: (squared / whole).sqrt() };
-            if squared <= enough {
-                return Ok(outcome);
-            }
-            let stalled: Option<Cause> = (squared > PROGRESS.powi(2) * before).then_some(Cause::Stagnation);
-            if let Some(cause) = cause.or(fault(squared, Cause::Breakdown)).or(stalled) {
-                return Err(Error::NotSolved { cause, outcome });
-            }
-            (cause, before) = (self.converge(&mut run, enough.min(AIM.powi(2) * squared))?, squared);
-        }
+        restart_until_settled(whole, self.settings.tolerance::<T>(), |goal| {
+            let cause: Option<Cause> = goal.map_or(Ok(None), |goal| self.converge(&mut run, goal))?;
+            Ok(Round { squared: self.start(&run)?, iterations: run.iterations, cause })
+        })
     }
 
     fn facts(&self) -> Facts<'_> {

@@ -4,11 +4,9 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
-use spmv_core::{Csr, CsrView, Error, MAX_SIZE, Result, Scalar};
+use spmv_core::{Csr, CsrHandle, CsrView, Error, MAX_SIZE, Result, Scalar};
 
-use super::{DeviceBuffer, DeviceCsrView, DeviceSlice, Executor};
-
-type Arrays<T> = (DeviceBuffer<u32>, DeviceBuffer<u32>, DeviceBuffer<T>);
+use super::{CsrArrays, DeviceBuffer, DeviceCsrView, DeviceSlice, Executor};
 
 /// A matrix on the device, in the format of [`CsrView`]. It either shares ownership of its arrays, and is
 /// then `'static`, or borrows the caller's. A clone copies no array.
@@ -20,31 +18,42 @@ pub struct DeviceCsr<'a, T> {
     offsets: &'a DeviceSlice<u32>,
     columns: &'a DeviceSlice<u32>,
     values: &'a DeviceSlice<T>,
-    _owner: Option<Arc<Arrays<T>>>,
+    _owner: Option<Arc<CsrArrays<T>>>,
+    /// What it was put in order from, if the caller's own entries are in another.
+    assembled: Option<CsrHandle<'a, T>>,
     executor: Executor,
 }
 
 impl<T: Scalar> DeviceCsr<'static, T> {
     /// Copies a matrix to the device.
     pub fn upload(executor: &Executor, matrix: CsrView<'_, T>) -> Result<Self> {
-        let arrays: Arrays<T> = (
-            executor.upload(matrix.offsets())?,
-            executor.upload(matrix.columns())?,
-            executor.upload(matrix.values())?,
-        );
+        let (offsets, columns) = (executor.upload(matrix.offsets())?, executor.upload(matrix.columns())?);
+        let arrays: CsrArrays<T> = CsrArrays { offsets, columns, values: executor.upload(matrix.values())? };
+        // SAFETY: the matrix is valid, and its own first offset is put in place.
+        Ok(Self {
+            first_offset: matrix.offsets()[0],
+            ..unsafe { Self::owning(executor, matrix.cols(), arrays) }
+        })
+    }
+
+    /// The same for a matrix whose new values will come in the order that it was assembled from.
+    pub(super) fn upload_assembled(executor: &Executor, matrix: CsrHandle<'static, T>) -> Result<Self> {
+        Self::upload(executor, matrix.view()).map(|uploaded| Self { assembled: Some(matrix), ..uploaded })
+    }
+
+    /// # Safety
+    /// The arrays are the executor's, would pass [`CsrView::new`], and the offsets start at 0.
+    pub(crate) unsafe fn owning(executor: &Executor, cols: usize, arrays: CsrArrays<T>) -> Self {
         // SAFETY: a slice is device memory, which does not move with its buffer, and the owner keeps it unchanged.
         let (offsets, columns, values) = unsafe {
-            (&*ptr::from_ref(&*arrays.0), &*ptr::from_ref(&*arrays.1), &*ptr::from_ref(&*arrays.2))
+            (
+                &*ptr::from_ref(&*arrays.offsets),
+                &*ptr::from_ref(&*arrays.columns),
+                &*ptr::from_ref(&*arrays.values),
+            )
         };
-        Ok(Self {
-            cols: matrix.cols(),
-            first_offset: matrix.offsets()[0],
-            offsets,
-            columns,
-            values,
-            _owner: Some(Arc::new(arrays)),
-            executor: executor.clone(),
-        })
+        let (_owner, executor) = (Some(Arc::new(arrays)), executor.clone());
+        Self { cols, first_offset: 0, offsets, columns, values, _owner, assembled: None, executor }
     }
 }
 
@@ -70,6 +79,7 @@ impl<'a, T: Scalar> DeviceCsr<'a, T> {
             columns,
             values,
             _owner: None,
+            assembled: None,
             executor: executor.clone(),
         };
         matrix.view().check_owner(executor)?;
@@ -95,8 +105,15 @@ impl<'a, T: Scalar> DeviceCsr<'a, T> {
             offsets: &self.offsets[rows.start..=rows.end],
             columns: &self.columns[entries.clone()],
             values: &self.values[entries],
+            assembled: None,
             ..self.clone()
         })
+    }
+
+    /// The caller's `values` in the matrix's order, if the caller's own is another.
+    pub(crate) fn reorder(&self, values: &DeviceSlice<T>) -> Result<Option<DeviceBuffer<T>>> {
+        let Some(assembled) = &self.assembled else { return Ok(None) };
+        assembled.reorder(&self.executor.to_vec(values)?)?.map(|sums| self.executor.store(&sums)).transpose()
     }
 
     fn offset(&self, row: usize) -> Result<u32> {
@@ -154,7 +171,16 @@ impl<'a, T: Scalar> From<&DeviceCsr<'a, T>> for DeviceCsr<'a, T> {
 impl<'a, T: Scalar> From<DeviceCsrView<'a, T>> for DeviceCsr<'a, T> {
     fn from(view: DeviceCsrView<'a, T>) -> Self {
         let DeviceCsrView { cols, first_offset, offsets, columns, values, executor } = view;
-        Self { cols, first_offset, offsets, columns, values, _owner: None, executor: executor.clone() }
+        Self {
+            cols,
+            first_offset,
+            offsets,
+            columns,
+            values,
+            _owner: None,
+            assembled: None,
+            executor: executor.clone(),
+        }
     }
 }
 

@@ -27,7 +27,8 @@ pub struct Executor(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     pub(super) modules: Mutex<HashMap<&'static str, Module>>,
-    library: OnceLock<Result<Box<dyn Any + Send + Sync>, String>>,
+    /// cuSPARSE and cuBLAS.
+    libraries: [OnceLock<Result<Box<dyn Any + Send + Sync>, String>>; 2],
     /// Last, so that it outlives the rest.
     pub(super) context: Arc<Context>,
 }
@@ -40,6 +41,16 @@ impl Executor {
             Error::OutOfMemory(_) => error,
             _ => Error::Unavailable(format!("no usable GPU ({error})")),
         })
+    }
+
+    /// The same, but the thread's current context stays as it is, and with it another library's current device.
+    #[doc(hidden)]
+    pub fn open_aside(ordinal: u32) -> Result<Self> {
+        let opening = std::thread::Builder::new().spawn(move || Self::open(ordinal));
+        opening
+            .map_err(|error| Error::Backend(format!("cannot start a thread: {error}")))?
+            .join()
+            .expect("it does not panic")
     }
 
     /// Works on a stream of cust's, and in its context.
@@ -65,7 +76,7 @@ impl Executor {
 
     fn new(context: Context) -> Result<Self> {
         let shared =
-            Shared { modules: Mutex::default(), library: OnceLock::new(), context: Arc::new(context) };
+            Shared { modules: Mutex::default(), libraries: Default::default(), context: Arc::new(context) };
         let executor = Self(Arc::new(shared));
         let (driver, capability): (String, usize) = (executor.driver_version()?, executor.capability()?);
         // Machine code runs on any driver of the toolkit's major version. One that is too old for the PTX says so.
@@ -120,10 +131,15 @@ impl Executor {
     }
 
     /// The handle of a vendor's library on this stream, which `open` makes the first time, with the context current.
-    pub(crate) fn library<L: Any + Send + Sync>(&self, open: impl FnOnce() -> Result<L>) -> Result<&L> {
+    pub(crate) fn library<L: Any + Send + Sync>(
+        &self,
+        slot: usize,
+        open: impl FnOnce() -> Result<L>,
+    ) -> Result<&L> {
         let _current = self.enter()?;
-        match self.0.library.get_or_init(|| Ok(Box::new(open().map_err(|error| error.to_string())?))) {
-            Ok(library) => Ok(library.downcast_ref().expect("there is one such library")),
+        match self.0.libraries[slot].get_or_init(|| Ok(Box::new(open().map_err(|error| error.to_string())?)))
+        {
+            Ok(library) => Ok(library.downcast_ref().expect("each library has its slot")),
             Err(reason) => Err(Error::Unavailable(reason.clone())),
         }
     }
@@ -172,7 +188,7 @@ impl Drop for Shared {
         // Both are released in the current context, and modules must not be in use.
         let _current = self.context.enter();
         let _ = self.context.synchronize();
-        self.library.take();
+        self.libraries = Default::default();
         self.modules = Mutex::default();
     }
 }

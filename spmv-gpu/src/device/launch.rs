@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use std::sync::PoisonError;
 
 use cust::sys;
-use spmv_core::{Error, Result};
+use spmv_core::{Error, Result, Scalar};
 
 use super::module::Module;
 use super::{Argument, Executor, Image, driver};
@@ -30,6 +30,11 @@ unsafe impl Send for Function {}
 unsafe impl Sync for Function {}
 
 impl Executor {
+    /// The function whose name is `stem` and then the precision.
+    pub(crate) fn function_for<T: Scalar>(&self, image: &Image, stem: &str) -> Result<Function> {
+        self.function(image, &format!("{stem}_{}", T::PRECISION))
+    }
+
     /// Finds a function, and loads its module the first time.
     pub(crate) fn function(&self, image: &Image, name: &str) -> Result<Function> {
         let _current = self.enter()?;

@@ -99,6 +99,12 @@ impl Executor {
         self.upload_to(elements, &mut buffer).map(|()| buffer)
     }
 
+    /// A buffer from the pool that the stream fills with a copy of `elements`.
+    pub(crate) fn duplicate<E: Element>(&self, elements: &DeviceSlice<E>) -> Result<DeviceBuffer<E>> {
+        let mut buffer: DeviceBuffer<E> = self.allocate(elements.len())?;
+        self.copy(elements, &mut buffer).map(|()| buffer)
+    }
+
     /// A buffer from the pool that the stream fills with `byte`.
     #[doc(hidden)]
     pub fn filled<E: Element>(&self, len: usize, byte: u8) -> Result<DeviceBuffer<E>> {

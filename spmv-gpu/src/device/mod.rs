@@ -1,6 +1,7 @@
 //! The device, its memory and its launches, apart from any workload.
 
 mod argument;
+mod arrays;
 mod buffer;
 mod context;
 mod csr;
@@ -20,10 +21,12 @@ mod queue;
 mod room;
 mod slice;
 mod status;
+mod tidy;
 
 #[cfg(test)]
 pub(crate) use argument::check;
 pub(crate) use argument::{Argument, mirror};
+pub(crate) use arrays::CsrArrays;
 pub use buffer::DeviceBuffer;
 pub use csr::{DeviceCsr, IntoDeviceCsr};
 pub use csr_view::DeviceCsrView;

@@ -4,9 +4,11 @@
 
 mod ell;
 mod long_rows;
+mod recursive;
 mod tiles;
 
 pub use ell::{ell, ell_warp, hybrid_tail, hybrid_width, positions};
 pub use long_rows::LongRows;
+pub use recursive::{Block, LevelOrdered, recursive_blocks};
 pub use spmv_core::format::{Dcsr, Pattern, Rearranged, RowOffsets, Sliced};
 pub use tiles::{CutRow, EntryTiles, Segmented};

@@ -1,5 +1,7 @@
 //! What the author of a GPU kernel implements.
 
+use std::time::Duration;
+
 use spmv_core::product::Problem;
 use spmv_core::{KernelInfo, Refresh, Result, backend};
 
@@ -36,6 +38,12 @@ pub trait Algorithm<T, P = Problem>: Send {
     /// The order of its vectors, unless that is the caller's.
     #[doc(hidden)]
     fn permutation(&self) -> Option<&Permutation<T>> {
+        None
+    }
+
+    /// For a rival, the time that its own work took in its preparation or its last refresh, if that was not all.
+    #[doc(hidden)]
+    fn charged(&self) -> Option<Duration> {
         None
     }
 

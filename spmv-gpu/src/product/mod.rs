@@ -10,10 +10,11 @@ mod shared;
 pub use algorithm::{Algorithm, Call, Setup};
 #[doc(hidden)]
 pub use cusparse::require_library;
-pub(crate) use registry::is_ours;
+pub(crate) use families::{long_row::prepare as prepare_long_row, packed::DottedStencil};
+pub(crate) use registry::NAMES;
 pub use registry::{kernel, kernels, missing_kernels};
 pub use shared::Permutation;
-pub(crate) use shared::{gather, transpose};
+pub(crate) use shared::{DeviceRearranged, Pattern, gather, transpose};
 use spmv_core::product::Problem;
 use spmv_core::{Result, Scalar};
 

@@ -2,6 +2,7 @@
 
 mod auto;
 mod guest;
+mod solves;
 mod streams;
 
 use spmv_core::product::Problem;

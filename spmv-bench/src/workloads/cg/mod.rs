@@ -15,8 +15,7 @@ use task::Axes;
 pub(crate) use task::Preconditioning;
 
 use super::linear::{Loading, Matrix, Rows};
-use crate::device::CPU;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, kernels_of};
 use crate::options::{Modes, Selection};
 use crate::source::Source;
 use crate::workload::{Case, Choice, Demand, LoadedInput, Workload};
@@ -40,11 +39,11 @@ impl Workload for Cg {
     }
 
     fn kernels(&self) -> Vec<Kernel> {
-        spmv_cpu::cg::kernels().into_iter().map(|kernel| Kernel::new(CPU, kernel)).collect()
+        kernels_of!(cg)
     }
 
     fn missing_kernels(&self) -> Vec<(&'static str, &'static str)> {
-        spmv_cpu::cg::missing_kernels()
+        [spmv_cpu::cg::missing_kernels(), spmv_gpu::cg::missing_kernels()].concat()
     }
 
     fn has_plans(&self) -> bool {

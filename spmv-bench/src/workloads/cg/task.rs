@@ -8,7 +8,7 @@ use spmv_report::units::count;
 
 use crate::options::name_of;
 use crate::rivals;
-use crate::workloads::linear::{NewValues, executor_code, tuned_id};
+use crate::workloads::linear::{NewValues, Spelling, tuned_id};
 
 pub(super) const ITERATIONS: &str = "iterations";
 pub(super) const RESIDUAL: &str = "true_residual";
@@ -116,12 +116,15 @@ fn code(record @ Record { kernel, setting, .. }: &Record, machine: &Machine) -> 
         "&Settings::new(Preconditioner::{:?}){tolerance}",
         preconditioner.settings(None).preconditioner()
     );
-    Some(match executor_code(setting, machine) {
-        None if !kernel.rival => format!("spmv_cpu::cg::solve(&a, &b, &mut x, {settings})?;"),
-        executor => {
-            let id: &str = tuned_id(record);
-            let executor: String = executor.unwrap_or("Executor::default()".into());
-            format!("spmv_cpu::cg::kernel({id:?})?.prepare(&a, {settings}, &{executor})?.solve(&b, &mut x)?;")
+    let Spelling { library, first, matrix, executor } = Spelling::of(setting, machine);
+    Some(match first.filter(|_| !kernel.rival) {
+        Some(first) => format!("{library}::cg::solve({first}&a, &b, &mut x, {settings})?;"),
+        None => {
+            let (id, view): (&str, &str) =
+                (tuned_id(record), if setting.threads.is_none() { ".view()" } else { "" });
+            format!(
+                "{library}::cg::kernel({id:?})?.prepare({matrix}{view}, {settings}, &{executor})?.solve(&b, &mut x)?;"
+            )
         }
     })
 }

@@ -10,7 +10,7 @@ mod rows;
 
 pub(crate) use axes::NewValues;
 pub(super) use axes::{Axes, Order};
-pub(super) use code::{executor_code, tuned_id};
+pub(super) use code::{Spelling, tuned_id};
 pub(super) use flags::{Flags, MatrixFlags};
 pub(super) use matrix::{Loading, Matrix, OnMatrix, unsolvable};
 pub(super) use plans::{Exercise, OnDevice};

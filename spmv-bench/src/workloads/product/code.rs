@@ -2,25 +2,18 @@
 
 use spmv_report::records::{Machine, Record, Task};
 
-use crate::workloads::linear::{Axes, Order, executor_code, tuned_id};
+use crate::workloads::linear::{Axes, Order, Spelling, tuned_id};
 
 /// A plugin's kernel has none: it is the user's own code.
 pub(super) fn line(record @ Record { kernel, setting, .. }: &Record, machine: &Machine) -> Option<String> {
     let problem: Option<String> = problem(&setting.task.parse().ok()?);
     let is_auto: bool = matches!(kernel.id.as_str(), "cpu-auto" | "gpu-auto");
-    let pinned: Option<String> = executor_code(setting, machine);
-    let is_default: bool = pinned.is_none();
-    let (library, first): (&str, &str) =
-        if setting.threads.is_some() { ("spmv_cpu", "") } else { ("spmv_gpu", "&gpu, ") };
-    let call: String = match (problem, setting.threads) {
+    let Spelling { library, first, matrix, executor } = Spelling::of(setting, machine);
+    let call: String = match (problem, first.filter(|_| is_auto)) {
         _ if kernel.is_plugin() => return None,
-        (None, _) if is_auto && is_default => format!("plan({first}&a)"),
-        (Some(problem), _) if is_auto && is_default => format!("plan_for({first}&a, &{problem})"),
-        (problem, threads) => {
-            let (matrix, executor): (&str, String) = match threads {
-                None => ("DeviceCsr::upload(&gpu, a.view())?", "gpu".into()),
-                Some(_) => ("&a", pinned.unwrap_or("Executor::default()".into())),
-            };
+        (None, Some(first)) => format!("plan({first}&a)"),
+        (Some(problem), Some(first)) => format!("plan_for({first}&a, &{problem})"),
+        (problem, None) => {
             let problem: String = problem.unwrap_or("Problem::new(1)".into());
             format!("product::kernel({:?})?.prepare({matrix}, &{problem}, &{executor})", tuned_id(record))
         }

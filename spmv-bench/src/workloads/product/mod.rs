@@ -15,8 +15,7 @@ use spmv_core::Extent;
 use spmv_report::records::{Task, Vocabulary};
 
 use super::linear::{Axes, Matrix};
-use crate::device::CPU;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, kernels_of};
 use crate::options::{Modes, Selection};
 use crate::source::Source;
 use crate::workload::{Case, Choice, Demand, LoadedInput, Workload};
@@ -37,12 +36,7 @@ impl Workload for Product {
     }
 
     fn kernels(&self) -> Vec<Kernel> {
-        let kernels = spmv_cpu::product::kernels().into_iter().map(|kernel| Kernel::new(CPU, kernel));
-        #[cfg(feature = "cuda")]
-        let kernels = kernels.chain(
-            spmv_gpu::product::kernels().into_iter().map(|kernel| Kernel::new(crate::device::GPU, kernel)),
-        );
-        kernels.collect()
+        kernels_of!(product)
     }
 
     fn missing_kernels(&self) -> Vec<(&'static str, &'static str)> {

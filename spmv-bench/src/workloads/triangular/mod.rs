@@ -13,8 +13,7 @@ use spmv_report::records::{Task, Vocabulary};
 use task::Axes;
 
 use super::linear::{Loading, Matrix, Rows};
-use crate::device::CPU;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, kernels_of};
 use crate::options::{Modes, Selection};
 use crate::source::Source;
 use crate::workload::{Case, Choice, Demand, LoadedInput, Workload};
@@ -35,11 +34,11 @@ impl Workload for Triangular {
     }
 
     fn kernels(&self) -> Vec<Kernel> {
-        spmv_cpu::triangular::kernels().into_iter().map(|kernel| Kernel::new(CPU, kernel)).collect()
+        kernels_of!(triangular)
     }
 
     fn missing_kernels(&self) -> Vec<(&'static str, &'static str)> {
-        spmv_cpu::triangular::missing_kernels()
+        [spmv_cpu::triangular::missing_kernels(), spmv_gpu::triangular::missing_kernels()].concat()
     }
 
     fn has_plans(&self) -> bool {

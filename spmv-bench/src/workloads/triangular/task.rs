@@ -78,14 +78,10 @@ fn code(Record { kernel, setting, .. }: &Record, machine: &Machine) -> Option<St
     ];
     let settings: String = settings.into_iter().flatten().collect();
     let problem: String = format!("&Problem::new(Triangle::{:?}){settings}", problem.triangle());
-    Some(match linear::executor_code(setting, machine) {
-        None if kernel.id == "cpu-triangular-auto" => {
-            format!("let plan = spmv_cpu::triangular::plan_for(&a, {problem})?;")
-        }
-        executor => {
-            let (id, executor): (&str, String) =
-                (&kernel.id, executor.unwrap_or("Executor::default()".into()));
-            format!("let plan = spmv_cpu::triangular::kernel({id:?})?.prepare(&a, {problem}, &{executor})?;")
-        }
-    })
+    let linear::Spelling { library, first, matrix, executor } = linear::Spelling::of(setting, machine);
+    let call: String = match first.filter(|_| kernel.id.ends_with("-auto")) {
+        Some(first) => format!("plan_for({first}&a, {problem})"),
+        None => format!("kernel({:?})?.prepare({matrix}, {problem}, &{executor})", kernel.id),
+    };
+    Some(format!("let plan = {library}::triangular::{call}?;"))
 }

@@ -5,9 +5,9 @@ use std::ffi::c_int;
 use spmv_core::{Precision, Result, Scalar, Unsupported};
 
 use super::BLOCK;
-use super::descriptors::Descriptor;
-use super::storage::{address, check_slots, offsets_from_zero};
+use super::storage::{address, check_slots};
 use crate::cusparse::Cusparse;
+use crate::cusparse::descriptors::{Descriptor, offsets_from_zero};
 use crate::device::{DeviceBuffer, bytes_of};
 use crate::product::Setup;
 
@@ -53,7 +53,7 @@ impl<'a, T: Scalar> Conversion<'a, T> {
             setup,
             cusparse,
             kind,
-            moved_offsets: offsets_from_zero(setup)?,
+            moved_offsets: offsets_from_zero(setup.matrix, setup.executor)?,
             direction: by_columns.into(),
         })
     }

@@ -2,7 +2,6 @@
 //! set-up.
 
 mod blocks;
-mod descriptors;
 mod op;
 mod product;
 mod storage;
@@ -10,13 +9,13 @@ mod transpose;
 
 use std::ffi::c_int;
 
-use descriptors::Operands;
 use spmv_core::{Departure, KernelInfo, Layout, Parameter, Result, Scalar, Unsupported};
 use storage::Storage;
 
 use super::{Algorithm, Kernel, Setup};
 use crate::Executor;
 use crate::cusparse::Cusparse;
+use crate::cusparse::descriptors::Operands;
 
 const HEIGHT: Parameter = Parameter::choice("height", &[32, 64, 128, 256]);
 const BLOCK: Parameter = Parameter::range("block", 2, 8);
@@ -107,6 +106,7 @@ pub fn require_library(info: &KernelInfo, executor: &Executor) -> Result<()> {
     }
     let cusparse: &Cusparse = executor.cusparse()?;
     match info.name().split('-').skip(1).collect::<Vec<&str>>()[..] {
+        ["cg"] => executor.cublas().map(drop),
         ["op", ..] => cusparse.op_functions().map(drop),
         ["transpose", _, "columns"] => cusparse.require_sound_transpose(),
         _ => Ok(()),

@@ -6,8 +6,8 @@ use std::ptr::null;
 use spmv_core::product::Refresh;
 use spmv_core::{DenseShape, Result, Scalar, Unsupported};
 
-use super::descriptors::{Descriptor, Operands, data_type};
 use super::storage::{Storage, address};
+use crate::cusparse::descriptors::{Descriptor, Operands, data_type};
 use crate::device::{DeviceBuffer, DeviceSlice, bytes_of};
 use crate::product::{Algorithm, Call, Setup};
 use crate::{DeviceCsrView, Executor};

@@ -5,9 +5,9 @@ use std::ffi::{c_int, c_void};
 use spmv_core::product::Refresh;
 use spmv_core::{Result, Scalar};
 
-use super::descriptors::{Descriptor, Operands, data_type};
 use super::storage::Storage;
 use crate::cusparse::Cusparse;
+use crate::cusparse::descriptors::{Descriptor, Operands, data_type};
 use crate::device::DeviceBuffer;
 use crate::product::{Algorithm, Call, Setup};
 

@@ -6,16 +6,16 @@ use spmv_core::product::Refresh;
 use spmv_core::{MAX_SIZE, Result, Scalar, Unsupported};
 
 use super::blocks::Blocks;
-use super::descriptors::{COLUMN_MAJOR, Descriptor, ROW_MAJOR, data_type};
 use crate::DeviceCsrView;
-use crate::cusparse::{Cusparse, Functions, Opaque};
+use crate::cusparse::descriptors::{
+    BASE_ZERO, COLUMN_MAJOR, Descriptor, INDEX_32_BIT, ROW_MAJOR, data_type, describe_csr, offsets_from_zero,
+};
+use crate::cusparse::{Cusparse, Functions, Opaque, Status};
 use crate::device::{DeviceBuffer, DeviceSlice, bytes_of};
 use crate::format::{RowOffsets, Sliced};
 use crate::product::Setup;
 use crate::product::shared::DeviceSliced;
 
-const INDEX_32_BIT: c_int = 2;
-pub(super) const BASE_ZERO: c_int = 0;
 /// cuSPARSE is a little faster on taller slices, so the default is the tallest that adds less than one slot in
 /// this many to those of the lowest.
 const NEGLIGIBLE: usize = 100;
@@ -45,21 +45,9 @@ pub(super) fn check_slots(slots: usize) -> Result<(), Unsupported> {
         .ok_or_else(|| Unsupported::Other(format!("{slots} slots are past 32-bit indices")))
 }
 
-/// `None` if the matrix's own offsets count from 0.
-pub(super) fn offsets_from_zero<T: Scalar>(
-    Setup { matrix, executor, .. }: Setup<'_, T>,
-) -> Result<Option<DeviceBuffer<u32>>> {
-    let moved = || {
-        let offsets: Vec<u32> =
-            matrix.host_offsets()?.iter().map(|offset| offset - matrix.first_offset()).collect();
-        executor.store(&offsets)
-    };
-    (matrix.first_offset() != 0).then(moved).transpose()
-}
-
 impl<T: Scalar> Storage<T> {
     pub(super) fn csr(setup: Setup<'_, T>) -> Result<Self> {
-        Ok(Self::Csr { offsets: offsets_from_zero(setup)? })
+        Ok(Self::Csr { offsets: offsets_from_zero(setup.matrix, setup.executor)? })
     }
 
     pub(super) fn coo(setup: Setup<'_, T>) -> Result<Self> {
@@ -68,7 +56,7 @@ impl<T: Scalar> Storage<T> {
             return Err(Unsupported::Other("the matrix's arrays are not aligned to 16 bytes".into()).into());
         }
         let (moved, rows): (Option<DeviceBuffer<u32>>, DeviceBuffer<u32>) =
-            (offsets_from_zero(setup)?, executor.allocate(matrix.nnz())?);
+            (offsets_from_zero(setup.matrix, setup.executor)?, executor.allocate(matrix.nnz())?);
         let (cusparse, offsets): (&Cusparse, u64) =
             (executor.cusparse()?, address(moved.as_deref().unwrap_or(matrix.offsets())));
         let (entries, height): (c_int, c_int) = (matrix.nnz() as c_int, matrix.rows() as c_int);
@@ -121,65 +109,47 @@ impl<T: Scalar> Storage<T> {
             [matrix.rows(), matrix.cols(), matrix.nnz()].map(|size| size as i64);
         let (values, index, data): (u64, c_int, c_int) =
             (address(self.values(matrix)), INDEX_32_BIT, data_type::<T>());
+        let describe = |create: &dyn Fn(*mut Opaque) -> Status| {
+            Descriptor::new("describe the matrix", functions.destroy_sparse, create)
+        };
         // SAFETY: the pointer is valid for the answer, and the rest are plain numbers.
-        Descriptor::new("describe the matrix", functions.destroy_sparse, |raw: *mut Opaque| unsafe {
+        unsafe {
             match self {
-                Self::Csr { offsets } => {
-                    let (offsets, columns): (u64, u64) =
-                        (address(offsets.as_deref().unwrap_or(matrix.offsets())), address(matrix.columns()));
-                    (functions.create_csr)(
-                        raw, rows, cols, nnz, offsets, columns, values, index, index, BASE_ZERO, data,
-                    )
-                }
+                Self::Csr { offsets } => describe_csr(functions, matrix, offsets.as_deref()),
                 Self::Coo { rows: row_of_each } => {
-                    let (row_of_each, columns): (u64, u64) =
-                        (address(row_of_each), address(matrix.columns()));
-                    (functions.create_coo)(
-                        raw,
-                        rows,
-                        cols,
-                        nnz,
-                        row_of_each,
-                        columns,
-                        values,
-                        index,
-                        BASE_ZERO,
-                        data,
-                    )
+                    let (of_each, columns): (u64, u64) = (address(row_of_each), address(matrix.columns()));
+                    describe(&|raw| {
+                        (functions.create_coo)(
+                            raw, rows, cols, nnz, of_each, columns, values, index, BASE_ZERO, data,
+                        )
+                    })
                 }
                 Self::Sell { offsets, sliced } => {
                     let (slots, height): (i64, i64) =
                         (sliced.slots.values.len() as i64, sliced.slices().height.into());
                     let (offsets, columns): (u64, u64) = (address(offsets), address(&sliced.slots.columns));
-                    (functions.create_sell)(
-                        raw, rows, cols, nnz, slots, height, offsets, columns, values, index, index,
-                        BASE_ZERO, data,
-                    )
+                    describe(&|raw| {
+                        (functions.create_sell)(
+                            raw, rows, cols, nnz, slots, height, offsets, columns, values, index, index,
+                            BASE_ZERO, data,
+                        )
+                    })
                 }
                 Self::Bsr(blocks) => {
                     let (size, count): (i64, i64) = (blocks.rows.size as i64, blocks.rows.count as i64);
                     let (offsets, columns): (u64, u64) =
                         (address(&blocks.rows.offsets), address(&blocks.columns));
                     let order: c_int = if blocks.by_columns { COLUMN_MAJOR } else { ROW_MAJOR };
-                    (functions.create_bsr)(
-                        raw,
-                        rows / size,
-                        cols / size,
-                        count,
-                        size,
-                        size,
-                        offsets,
-                        columns,
-                        values,
-                        index,
-                        index,
-                        BASE_ZERO,
-                        data,
-                        order,
-                    )
+                    let (rows, cols): (i64, i64) = (rows / size, cols / size);
+                    describe(&|raw| {
+                        (functions.create_bsr)(
+                            raw, rows, cols, count, size, size, offsets, columns, values, index, index,
+                            BASE_ZERO, data, order,
+                        )
+                    })
                 }
             }
-        })
+        }
     }
 
     pub(super) fn refresh(&mut self, setup: Setup<'_, T>) -> Result<Refresh> {

@@ -5,11 +5,11 @@ use std::ffi::{c_int, c_void};
 use spmv_core::product::Problem;
 use spmv_core::{Refresh, Result, Scalar};
 
-use super::descriptors::data_type;
-use super::storage::{BASE_ZERO, address, offsets_from_zero};
+use super::storage::address;
 use crate::DeviceCsrView;
 use crate::Executor;
 use crate::cusparse::Cusparse;
+use crate::cusparse::descriptors::{BASE_ZERO, data_type, offsets_from_zero};
 use crate::device::{DeviceBuffer, bytes_of};
 use crate::product::{Algorithm, Call, Setup};
 
@@ -48,7 +48,7 @@ impl<T: Scalar> Csc<T> {
     fn refresh(&mut self, setup: Setup<'_, T>) -> Result<()> {
         let Setup { matrix, executor, .. } = setup;
         let (cusparse, moved): (&Cusparse, Option<DeviceBuffer<u32>>) =
-            (executor.cusparse()?, offsets_from_zero(setup)?);
+            (executor.cusparse()?, offsets_from_zero(setup.matrix, setup.executor)?);
         let run = |function: unsafe extern "C" fn(_, _, _, _, _, _, _, _, _, _, _, _, _, _, _) -> _,
                    last: *mut c_void| {
             // SAFETY: the arrays have the matrix's sizes, and both calls below give the `last` that their function takes.

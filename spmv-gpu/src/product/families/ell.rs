@@ -64,7 +64,10 @@ fn prepare<T: Scalar>(
     let layout = format::ell(offsets, width)?;
     let tail = || -> Result<(Coo<T>, DeviceRearranged<T>)> {
         let tail: Rearranged = setup.matrix.with_host_pattern(|pattern| hybrid_tail(pattern, width))?;
-        Ok((Coo::new(setup, RowOffsets(&tail.offsets))?, DeviceRearranged::new(setup, &tail)?))
+        Ok((
+            Coo::new(setup, RowOffsets(&tail.offsets))?,
+            DeviceRearranged::new(setup.executor, setup.matrix, &tail)?,
+        ))
     };
     let tail: Option<(Coo<T>, DeviceRearranged<T>)> = (width < longest).then(tail).transpose()?;
     Ok(Box::new(Hybrid {

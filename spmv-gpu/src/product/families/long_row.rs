@@ -44,7 +44,7 @@ struct LongRow<T: Scalar> {
     carries: Carries<T>,
 }
 
-fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
+pub(crate) fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     setup.problem.require_spmv()?;
     let offsets: Vec<u32> = setup.matrix.host_offsets()?;
     let threshold: usize = setup.info.setting(&THRESHOLD).unwrap_or(DEFAULT_THRESHOLD);

@@ -5,7 +5,6 @@ use spmv_core::{Result, Scalar};
 use super::{Direction, Index};
 use crate::device::{DeviceBuffer, bytes_of};
 use crate::format::Rearranged;
-use crate::product::Setup;
 use crate::{DeviceCsrView, Executor};
 
 pub(crate) struct DeviceRearranged<T: Scalar> {
@@ -16,16 +15,19 @@ pub(crate) struct DeviceRearranged<T: Scalar> {
 }
 
 impl<T: Scalar> DeviceRearranged<T> {
-    /// Fills `layout`, which was made from the pattern of the set-up's matrix.
-    pub(crate) fn new(setup: Setup<'_, T>, layout: &Rearranged) -> Result<Self> {
-        let executor: &Executor = setup.executor;
+    /// Fills `layout`, which was made from the pattern of `matrix`.
+    pub(crate) fn new(
+        executor: &Executor,
+        matrix: DeviceCsrView<'_, T>,
+        layout: &Rearranged,
+    ) -> Result<Self> {
         let mut rearranged = Self {
             offsets: executor.store(&layout.offsets)?,
             columns: executor.store(&layout.columns)?,
             values: executor.allocate(layout.sources.len())?,
             sources: Index::new(executor, &layout.sources)?,
         };
-        rearranged.refresh(setup.matrix)?;
+        rearranged.refresh(matrix)?;
         Ok(rearranged)
     }
 

@@ -4,7 +4,7 @@ use spmv_core::backend::Transposition;
 use spmv_core::{Result, Scalar};
 
 use super::Pattern;
-use crate::cub::Cub;
+use crate::cub::{Cub, bits_below};
 use crate::device::{DeviceBuffer, DeviceCsrView, DevicePointer, Executor, Image, image, mirror};
 
 const IMAGE: Image = image!("transpose");
@@ -45,7 +45,7 @@ pub(crate) fn transpose<T: Scalar>(
     unsafe {
         executor.function(&IMAGE, "transpose_list")?.launch_for(pattern.entry_threads(), THREADS, &listing)
     }?;
-    Cub::new(executor).sort_pairs(&mut keys, &mut sources, matrix.cols().next_power_of_two().ilog2())?;
+    Cub::new(executor).sort_pairs(&mut keys, &mut sources, bits_below(matrix.cols()))?;
     let columns: DeviceBuffer<u32> = each_entry()?;
     let finishing: Transposing = job([keys.pointer(), sources.pointer(), columns.pointer()]);
     let threads: usize = matrix.nnz().max(matrix.cols() + 1);

@@ -15,6 +15,7 @@ pub(crate) use hot::hot;
 use slices::{BATCH, DEPTH, Slices};
 use spmv_core::product::Refresh;
 use spmv_core::{KernelInfo, Parameter, Result, Scalar};
+pub(crate) use stencil::DottedStencil;
 use stencil::Stencil;
 use visit::SKIP;
 

@@ -74,9 +74,10 @@ struct StencilProduct {
   Kinds<T> kinds;
 };
 
-// A lane takes ROWS rows a warp apart, so that its loads of x are in flight together.
+// A lane takes ROWS rows a warp apart, so that its loads of x are in flight together. Each warp adds up
+// its part of x' y in `dots`, if that is given.
 template <typename T>
-__device__ void multiply(const StencilProduct<T>& job) {
+__device__ void multiply(const StencilProduct<T>& job, double* dots = nullptr) {
   await_earlier_launch();
   const unsigned first = warp_index() * ROWS * WARP + threadIdx.x % WARP;
   unsigned kinds[ROWS];
@@ -119,13 +120,30 @@ __device__ void multiply(const StencilProduct<T>& job) {
   for (unsigned i = 0; i < ROWS; ++i) {
     if (first + i * WARP < job.product.rows) job.product.finish(first + i * WARP, 0, sums[i]);
   }
+  if (dots == nullptr) return;
+  double dot = 0;
+#pragma unroll
+  for (unsigned i = 0; i < ROWS; ++i) {
+    if (first + i * WARP < job.product.rows) dot += double(__ldg(job.product.x + first + i * WARP)) * sums[i];
+  }
+  dot = sum_over_lanes(dot, 1, WARP);
+  if (threadIdx.x % WARP == 0 && first < job.product.rows) dots[warp_index()] = dot;
 }
+
+template <typename T>
+struct DottedProduct {
+  StencilProduct<T> plain;
+  double* dots;
+};
 
 #define STENCIL(T, SUFFIX, ...)                                                                          \
   extern "C" __global__ void find_kinds_##SUFFIX(const Classifying<T> job) { find_kinds(job); }          \
   extern "C" __global__ void name_rows_##SUFFIX(const Classifying<T> job) { name_rows(job); }            \
   extern "C" __global__ void __launch_bounds__(THREADS, 4) stencil_##SUFFIX(const StencilProduct<T> job) { \
     multiply(job);                                                                                       \
+  }                                                                                                      \
+  extern "C" __global__ void __launch_bounds__(THREADS, 4) dotted_##SUFFIX(const DottedProduct<T> job) { \
+    multiply(job.plain, job.dots);                                                                       \
   }
 
 EACH_PRECISION(STENCIL)

@@ -1,11 +1,12 @@
 //! A matrix whose rows are of a few kinds, as a byte for each row. `stencil.cu` has the device's side.
 
-use spmv_core::{Result, Scalar};
+use spmv_core::{KernelInfo, Result, Scalar};
 
-use super::dictionary::{Dictionary, MOST_KEYS, Slots};
+use super::dictionary::{Dictionary, FewValues, MOST_KEYS, Slots};
 use crate::device::{DeviceBuffer, DevicePointer, Function, Image, WARP, bytes_of, image, mirror};
-use crate::product::Setup;
 use crate::product::shared::{Pattern, Product};
+use crate::product::{Call, Setup};
+use crate::{DeviceCsrView, DeviceSlice, Executor, Problem};
 
 const IMAGE: Image = image!("stencil");
 const THREADS: usize = 256;
@@ -48,6 +49,15 @@ struct StencilJob<T: Scalar> {
 }
 
 mirror!(StencilJob<T> { product, kinds } for "stencil": "stencil_");
+
+/// `DottedProduct` of `stencil.cu`.
+#[repr(C)]
+struct DottedJob<T: Scalar> {
+    plain: StencilJob<T>,
+    dots: DevicePointer<f64>,
+}
+
+mirror!(DottedJob<T> { plain, dots } for "stencil": "dotted_");
 
 pub(super) struct Stencil<T: Scalar> {
     of_rows: DeviceBuffer<u8>,
@@ -114,5 +124,55 @@ impl<T: Scalar> Stencil<T> {
 
     pub(super) fn bytes(&self) -> usize {
         bytes_of(&self.of_rows) + bytes_of(&self.lengths) + bytes_of(&self.terms)
+    }
+}
+
+/// A square stencil whose product `y = A x` also gives `x' y`, in a part for each warp.
+pub(crate) struct DottedStencil<T: Scalar> {
+    stencil: Stencil<T>,
+    dots: DeviceBuffer<f64>,
+    function: Function,
+}
+
+impl<T: Scalar> DottedStencil<T> {
+    /// `None` if the matrix, which is the executor's, is no stencil.
+    pub(crate) fn find(matrix: DeviceCsrView<'_, T>, executor: &Executor) -> Result<Option<Self>> {
+        let setup: Setup<'_, T> =
+            Setup { matrix, problem: &Problem::new(1), info: &KernelInfo::new("", ""), executor };
+        let Some(stencil) = FewValues::find(setup)?.map_or(Ok(None), |_| Stencil::find(setup))? else {
+            return Ok(None);
+        };
+        let function: Function = executor.function_for::<T>(&IMAGE, "dotted")?.overlapping()?;
+        Ok(Some(Self { stencil, dots: executor.allocate(matrix.rows().div_ceil(ROWS * WARP))?, function }))
+    }
+
+    /// Puts the product on the stream, and returns where the parts will be.
+    ///
+    /// # Safety
+    /// It was found in this square matrix, and the vectors are the executor's and have its size.
+    pub(crate) unsafe fn multiply(
+        &mut self,
+        matrix: DeviceCsrView<'_, T>,
+        x: &DeviceSlice<T>,
+        y: &mut DeviceSlice<T>,
+        executor: &Executor,
+    ) -> Result<&DeviceSlice<f64>> {
+        let call: Call<'_, T> =
+            Call { matrix, executor, alpha: T::ONE, x: x.into(), beta: T::ZERO, y: y.into() };
+        let plain: StencilJob<T> =
+            StencilJob { product: Product::new(&call, call.x), kinds: self.stencil.kinds() };
+        // SAFETY: the caller's conditions, and each warp that has rows has a part.
+        unsafe {
+            self.function.launch_for(
+                self.dots.len() * WARP,
+                THREADS,
+                &DottedJob { plain, dots: self.dots.pointer() },
+            )
+        }
+        .map(|()| &*self.dots)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.stencil.bytes() + bytes_of(&self.dots)
     }
 }

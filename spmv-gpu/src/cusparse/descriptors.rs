@@ -3,22 +3,24 @@
 use std::ffi::c_int;
 use std::ptr::null_mut;
 
-use spmv_core::{DenseShape, Layout, Precision, Result, Scalar, Unsupported};
+use spmv_core::{DenseShape, Layout, Operation, Precision, Result, Scalar, Unsupported};
 
-use crate::cusparse::{Cusparse, Functions, Opaque, Status};
-use crate::device::DeviceSlice;
+use super::{Cusparse, Functions, Opaque, Status};
 use crate::product::{Call, Setup};
+use crate::{DeviceBuffer, DeviceCsrView, DeviceSlice, Executor};
 
-pub(super) const COLUMN_MAJOR: c_int = 1;
-pub(super) const ROW_MAJOR: c_int = 2;
+pub(crate) const INDEX_32_BIT: c_int = 2;
+pub(crate) const BASE_ZERO: c_int = 0;
+pub(crate) const COLUMN_MAJOR: c_int = 1;
+pub(crate) const ROW_MAJOR: c_int = 2;
 
 /// CUDA's number for the element type.
-pub(super) fn data_type<T: Scalar>() -> c_int {
+pub(crate) fn data_type<T: Scalar>() -> c_int {
     c_int::from(T::PRECISION == Precision::F64)
 }
 
-pub(super) struct Descriptor {
-    pub(super) raw: Opaque,
+pub(crate) struct Descriptor {
+    pub(crate) raw: Opaque,
     destroy: unsafe extern "C" fn(Opaque) -> Status,
 }
 
@@ -27,7 +29,7 @@ unsafe impl Send for Descriptor {}
 
 impl Descriptor {
     /// Owns what `create` leaves at the pointer, which is of the kind that `destroy` takes.
-    pub(super) fn new(
+    pub(crate) fn new(
         action: &str,
         destroy: unsafe extern "C" fn(Opaque) -> Status,
         create: impl FnOnce(*mut Opaque) -> Status,
@@ -38,7 +40,7 @@ impl Descriptor {
     }
 
     /// Points a sparse matrix's descriptor at a call's values.
-    pub(super) fn point_at_values<T: Scalar>(
+    pub(crate) fn point_at_values<T: Scalar>(
         &mut self,
         functions: &Functions,
         values: &DeviceSlice<T>,
@@ -53,6 +55,35 @@ impl Drop for Descriptor {
         // SAFETY: `raw` is live and of the kind that `destroy` takes, and the library is never unloaded.
         let _ = unsafe { (self.destroy)(self.raw) };
     }
+}
+
+/// `None` if the matrix's own offsets count from 0.
+pub(crate) fn offsets_from_zero<T: Scalar>(
+    matrix: DeviceCsrView<'_, T>,
+    executor: &Executor,
+) -> Result<Option<DeviceBuffer<u32>>> {
+    let moved = || {
+        let offsets: Vec<u32> =
+            matrix.host_offsets()?.iter().map(|offset| offset - matrix.first_offset()).collect();
+        executor.store(&offsets)
+    };
+    (matrix.first_offset() != 0).then(moved).transpose()
+}
+
+/// Describes a matrix, with what [`offsets_from_zero`] gave for it.
+pub(crate) fn describe_csr<T: Scalar>(
+    functions: &Functions,
+    matrix: DeviceCsrView<'_, T>,
+    offsets: Option<&DeviceSlice<u32>>,
+) -> Result<Descriptor> {
+    let [rows, cols, nnz]: [i64; 3] = [matrix.rows(), matrix.cols(), matrix.nnz()].map(|size| size as i64);
+    let (offsets, columns) = (offsets.unwrap_or(matrix.offsets()).address(), matrix.columns().address());
+    let (values, index, data): (u64, c_int, c_int) =
+        (matrix.values().address(), INDEX_32_BIT, data_type::<T>());
+    // SAFETY: the pointer is valid for the answer, and the rest are plain numbers.
+    Descriptor::new("describe the matrix", functions.destroy_sparse, |raw: *mut Opaque| unsafe {
+        (functions.create_csr)(raw, rows, cols, nnz, offsets, columns, values, index, index, BASE_ZERO, data)
+    })
 }
 
 /// A vector has no stride. SpMM picks 16-byte loads by k alone, and would fault on lines that are less
@@ -115,7 +146,7 @@ impl Operand {
 }
 
 /// X and Y of a plan, whole or one column at a time.
-pub(super) struct Operands {
+pub(crate) struct Operands {
     x: Operand,
     y: Operand,
     by_column: bool,
@@ -123,7 +154,7 @@ pub(super) struct Operands {
 
 impl Operands {
     /// Set-up wants their descriptors but not their contents, so they point at a stand-in.
-    pub(super) fn new<T: Scalar>(setup: Setup<'_, T>, by_column: bool) -> Result<Self> {
+    pub(crate) fn new<T: Scalar, P: Operation>(setup: Setup<'_, T, P>, by_column: bool) -> Result<Self> {
         let cusparse: &Cusparse = setup.executor.cusparse()?;
         let (x, y) = setup.problem.operand_shapes(setup.matrix.rows(), setup.matrix.cols())?;
         let operand =
@@ -131,16 +162,16 @@ impl Operands {
         Ok(Self { x: operand(x)?, y: operand(y)?, by_column })
     }
 
-    pub(super) fn are_vectors(&self) -> bool {
+    pub(crate) fn are_vectors(&self) -> bool {
         self.x.shape.cols() == 1
     }
 
-    pub(super) fn raw(&self) -> (Opaque, Opaque) {
+    pub(crate) fn raw(&self) -> (Opaque, Opaque) {
         (self.x.descriptor.raw, self.y.descriptor.raw)
     }
 
     /// Points at each part of the call's operands in turn, and has `multiply` work on it.
-    pub(super) fn for_each<T: Scalar>(
+    pub(crate) fn for_each<T: Scalar>(
         &mut self,
         functions: &Functions,
         call: &Call<'_, T>,

@@ -1,5 +1,7 @@
 //! cuSPARSE's generic API, opened at run time so that our own kernels work without it.
 
+pub(crate) mod descriptors;
+
 use std::ffi::{OsString, c_int, c_void};
 use std::fmt;
 use std::path::Path;
@@ -7,7 +9,7 @@ use std::ptr::null_mut;
 
 use cust::sys::CUstream;
 use libloading::Library;
-use spmv_core::{Error, Result, Unsupported};
+use spmv_core::{Error, Precision, Result, Scalar, Unsupported};
 
 use crate::Executor;
 use crate::device::{DeviceBuffer, DevicePointer};
@@ -20,7 +22,7 @@ const FIRST_WITH_SOUND_TRANSPOSE: Version = Version([12, 9, 8]);
 /// A handle or a descriptor.
 pub(crate) type Opaque = *mut c_void;
 /// An address on the device.
-type Address = u64;
+pub(crate) type Address = u64;
 /// The address of alpha or beta on the host.
 type Factor = *const c_void;
 
@@ -51,17 +53,28 @@ impl fmt::Display for Version {
 
 macro_rules! functions {
     ($name:ident: $($field:ident = $symbol:literal($($argument:ty),*);)*) => {
+        #[derive(Clone, Copy)]
         pub(crate) struct $name {
             $(pub(crate) $field: unsafe extern "C" fn($($argument),*) -> Status,)*
         }
 
         impl $name {
             fn find(library: &Library) -> Result<Self, libloading::Error> {
-                // SAFETY: each signature is that of `cusparse.h`, in the versions for which `open` looks for it.
+                // SAFETY: each signature is that of the library's header, in the versions for which `open` looks for it.
                 Ok(unsafe { Self { $($field: *library.get($symbol)?,)* } })
             }
         }
     };
+}
+pub(crate) use functions;
+
+/// The one of a library's two functions that takes elements of this type.
+pub(crate) fn of_precision<T: Scalar, F>(single: F, double: F) -> F {
+    match T::PRECISION {
+        Precision::F32 => single,
+        Precision::F64 => double,
+        other => unreachable!("NVIDIA's libraries have not been bound for {other}"),
+    }
 }
 
 functions! {
@@ -99,6 +112,31 @@ functions! {
     spmm_size = "cusparseSpMM_bufferSize"(Opaque, c_int, c_int, Factor, Opaque, Opaque, Factor, Opaque, c_int, c_int, *mut c_void);
     spmm_preprocess = "cusparseSpMM_preprocess"(Opaque, c_int, c_int, Factor, Opaque, Opaque, Factor, Opaque, c_int, c_int, *mut c_void);
     spmm = "cusparseSpMM"(Opaque, c_int, c_int, Factor, Opaque, Opaque, Factor, Opaque, c_int, c_int, *mut c_void);
+    set_attribute = "cusparseSpMatSetAttribute"(Opaque, c_int, *mut c_int, usize);
+    spsv_create = "cusparseSpSV_createDescr"(*mut Opaque);
+    spsv_destroy = "cusparseSpSV_destroyDescr"(Opaque);
+    spsv_size = "cusparseSpSV_bufferSize"(Opaque, c_int, Factor, Opaque, Opaque, Opaque, c_int, c_int, Opaque, *mut c_void);
+    spsv_analyse = "cusparseSpSV_analysis"(Opaque, c_int, Factor, Opaque, Opaque, Opaque, c_int, c_int, Opaque, *mut c_void);
+    spsv = "cusparseSpSV_solve"(Opaque, c_int, Factor, Opaque, Opaque, Opaque, c_int, c_int, Opaque);
+    spsv_update = "cusparseSpSV_updateMatrix"(Opaque, Opaque, Address, c_int);
+    spsm_create = "cusparseSpSM_createDescr"(*mut Opaque);
+    spsm_destroy = "cusparseSpSM_destroyDescr"(Opaque);
+    spsm_size = "cusparseSpSM_bufferSize"(Opaque, c_int, c_int, Factor, Opaque, Opaque, Opaque, c_int, c_int, Opaque, *mut c_void);
+    spsm_analyse = "cusparseSpSM_analysis"(Opaque, c_int, c_int, Factor, Opaque, Opaque, Opaque, c_int, c_int, Opaque, *mut c_void);
+    spsm = "cusparseSpSM_solve"(Opaque, c_int, c_int, Factor, Opaque, Opaque, Opaque, c_int, c_int, Opaque);
+    spsm_update = "cusparseSpSM_updateMatrix"(Opaque, Opaque, Address, c_int);
+}
+
+functions! {
+    CholeskyFunctions:
+    create = "cusparseCreateCsric02Info"(*mut Opaque);
+    destroy = "cusparseDestroyCsric02Info"(Opaque);
+    size_f32 = "cusparseScsric02_bufferSize"(Opaque, c_int, c_int, Opaque, Address, Address, Address, Opaque, *mut c_int);
+    size_f64 = "cusparseDcsric02_bufferSize"(Opaque, c_int, c_int, Opaque, Address, Address, Address, Opaque, *mut c_int);
+    analyse_f32 = "cusparseScsric02_analysis"(Opaque, c_int, c_int, Opaque, Address, Address, Address, Opaque, c_int, *mut c_void);
+    analyse_f64 = "cusparseDcsric02_analysis"(Opaque, c_int, c_int, Opaque, Address, Address, Address, Opaque, c_int, *mut c_void);
+    factorise_f32 = "cusparseScsric02"(Opaque, c_int, c_int, Opaque, Address, Address, Address, Opaque, c_int, *mut c_void);
+    factorise_f64 = "cusparseDcsric02"(Opaque, c_int, c_int, Opaque, Address, Address, Address, Opaque, c_int, *mut c_void);
 }
 
 functions! {
@@ -123,6 +161,8 @@ fn library_name() -> OsString {
 pub(crate) struct Cusparse {
     pub(crate) functions: Functions,
     op_functions: Option<OpFunctions>,
+    /// NVIDIA has deprecated these.
+    cholesky_functions: Option<CholeskyFunctions>,
     pub(crate) handle: Opaque,
     pub(crate) version: Version,
     /// For what needs an address but no contents. Kept here, so that no set-up pays for allocating it.
@@ -137,7 +177,7 @@ unsafe impl Sync for Cusparse {}
 impl Executor {
     /// Opens the library if need be.
     pub(crate) fn cusparse(&self) -> Result<&Cusparse> {
-        self.library(|| Cusparse::open(self))
+        self.library(0, || Cusparse::open(self))
     }
 
     /// cuSPARSE's version, as `12.6.3`. Opens the library if need be.
@@ -170,7 +210,8 @@ impl Cusparse {
         let (mut handle, stand_in): (Opaque, DeviceBuffer<u8>) = (null_mut(), executor.allocate(256)?);
         // SAFETY: the pointer is valid for the answer.
         unsafe { (functions.create)(&mut handle) }.check("start")?;
-        let cusparse = Self { functions, op_functions, handle, version, stand_in };
+        let cholesky_functions: Option<CholeskyFunctions> = CholeskyFunctions::find(library).ok();
+        let cusparse = Self { functions, op_functions, cholesky_functions, handle, version, stand_in };
         // SAFETY: both are live, and the executor keeps the stream for longer than the handle.
         unsafe { (cusparse.functions.set_stream)(handle, executor.raw_stream().cast()) }
             .check("take the stream")?;
@@ -184,6 +225,13 @@ impl Cusparse {
                 self.version
             ))
         })
+    }
+
+    pub(crate) fn cholesky_functions(&self) -> Result<&CholeskyFunctions> {
+        let lacking = || {
+            Error::Unavailable(format!("cuSPARSE {} has no csric02; run `ci/setup cusparse`", self.version))
+        };
+        self.cholesky_functions.as_ref().ok_or_else(lacking)
     }
 
     pub(crate) fn require_sound_transpose(&self) -> Result<()> {

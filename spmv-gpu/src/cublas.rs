@@ -12,8 +12,9 @@ use crate::cusparse::{Address, Opaque, functions, of_precision};
 use crate::{DeviceSlice, Executor};
 
 const ON_DEVICE: c_int = 1;
-/// No transposition, and a diagonal on the left.
-const PLAIN: c_int = 0;
+const NOT_TRANSPOSED: c_int = 0;
+/// Its sum of matrices is three times as fast on columns of this height as on one long column.
+const HEIGHT: c_int = 1024;
 
 #[repr(transparent)]
 #[must_use]
@@ -36,8 +37,6 @@ functions! {
     dot_f64 = "cublasDdot_v2"(Opaque, c_int, Address, c_int, Address, c_int, Address);
     add_f32 = "cublasSaxpy_v2"(Opaque, c_int, Address, Address, c_int, Address, c_int);
     add_f64 = "cublasDaxpy_v2"(Opaque, c_int, Address, Address, c_int, Address, c_int);
-    weigh_f32 = "cublasSdgmm"(Opaque, c_int, c_int, c_int, Address, c_int, Address, c_int, Address, c_int);
-    weigh_f64 = "cublasDdgmm"(Opaque, c_int, c_int, c_int, Address, c_int, Address, c_int, Address, c_int);
     combine_f32 = "cublasSgeam"(Opaque, c_int, c_int, c_int, c_int, Address, Address, c_int, Address, Address, c_int, Address, c_int);
     combine_f64 = "cublasDgeam"(Opaque, c_int, c_int, c_int, c_int, Address, Address, c_int, Address, Address, c_int, Address, c_int);
 }
@@ -115,20 +114,6 @@ impl Cublas {
             .check("add")
     }
 
-    /// Each `y = weight x`.
-    pub(crate) fn weigh<T: Scalar>(
-        &self,
-        weights: &DeviceSlice<T>,
-        x: &DeviceSlice<T>,
-        y: &mut DeviceSlice<T>,
-    ) -> Result<()> {
-        let (weigh, len) =
-            (of_precision::<T, _>(self.functions.weigh_f32, self.functions.weigh_f64), len([weights, x, y]));
-        // SAFETY: the vectors have that length.
-        unsafe { weigh(self.handle, PLAIN, len, 1, x.address(), len, weights.address(), 1, y.address(), len) }
-            .check("weigh")
-    }
-
     /// `y = alpha x + beta y`.
     pub(crate) fn combine<T: Scalar>(
         &self,
@@ -137,10 +122,31 @@ impl Cublas {
     ) -> Result<()> {
         let (combine, len) =
             (of_precision::<T, _>(self.functions.combine_f32, self.functions.combine_f64), len([x, y]));
-        let [alpha, x, beta, y]: [Address; 4] = [&alpha[..1], x, &beta[..1], y].map(DeviceSlice::address);
-        // SAFETY: the vectors have that length, and the result may be the second operand.
-        unsafe { combine(self.handle, PLAIN, PLAIN, len, 1, alpha, x, len, beta, y, len, y, len) }
+        let (alpha, beta, whole): (Address, Address, c_int) =
+            (alpha[..1].address(), beta[..1].address(), len / HEIGHT);
+        let parts = [(0, HEIGHT, whole), (whole * HEIGHT, len % HEIGHT, 1)];
+        parts.into_iter().filter(|&(_, rows, cols)| rows * cols > 0).try_for_each(|(first, rows, cols)| {
+            let [x, y]: [Address; 2] = [x, y].map(|vector| vector[first as usize..].address());
+            // SAFETY: both parts are within the vectors, and the result may be the second operand.
+            unsafe {
+                combine(
+                    self.handle,
+                    NOT_TRANSPOSED,
+                    NOT_TRANSPOSED,
+                    rows,
+                    cols,
+                    alpha,
+                    x,
+                    rows,
+                    beta,
+                    y,
+                    rows,
+                    y,
+                    rows,
+                )
+            }
             .check("combine")
+        })
     }
 }
 

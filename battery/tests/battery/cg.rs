@@ -236,8 +236,13 @@ pub(crate) fn the_callers_own_preconditioner_watcher_and_guess<B: Device>(
         seen.push(so_far);
         Ok(())
     });
-    let outcome =
-        ours.solve_with((&spd("grid2d:40"), plain), (&[1.0; 1600], &mut [0.0; 1600]), watching).unwrap();
+    let outcome = ours
+        .solve_with(
+            (&spd("grid2d:40"), plain),
+            (&random_right_side(1600).unwrap(), &mut [0.0; 1600]),
+            watching,
+        )
+        .unwrap();
     assert!(
         outcome.iterations > 128 && seen.iter().map(|so_far| so_far.iterations).eq(1..=outcome.iterations)
     );
@@ -248,10 +253,9 @@ pub(crate) fn a_guess_just_above_the_tolerance_is_improved_by_more_than_rounding
     ours: &Subject<B>,
     _: &[Subject<B>],
 ) {
-    let (matrix, mut x) = (spd("grid2d:30"), vec![0.0; 900]);
-    let mut within = |tolerance| {
-        ours.solve_for(&matrix, &[1.0; 900], &mut x, Settings::default().with_tolerance(tolerance))
-    };
+    let (matrix, b, mut x) = (spd("grid2d:30"), random_right_side(900).unwrap(), vec![0.0; 900]);
+    let mut within =
+        |tolerance| ours.solve_for(&matrix, &b, &mut x, Settings::default().with_tolerance(tolerance));
     let first = within(1e-4).unwrap().residual;
     assert!(within(0.99 * first).unwrap().residual < 0.3 * first);
 }

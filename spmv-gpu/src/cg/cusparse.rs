@@ -8,6 +8,7 @@ use spmv_core::{KernelInfo, Parameter, Result, Scalar};
 use super::course::{CURVATURE, Course, DESCENT, FIT};
 use super::factor::factor;
 use super::iteration::{Iteration, Start, Steps, Work};
+use super::passes::Pass;
 use super::preconditioning::Preconditioning;
 use super::{Kernel, Preconditioner, Setup};
 use crate::cublas::Cublas;
@@ -116,7 +117,7 @@ impl<T: Scalar> Steps<T> for Vendor<'_, T> {
 
     fn iterate(
         &mut self,
-        Work { r, p, q, course, .. }: &mut Work<T>,
+        Work { r, p, q, course, vectors }: &mut Work<T>,
         x: &mut DeviceSlice<T>,
         from: Start,
     ) -> Result<()> {
@@ -125,7 +126,8 @@ impl<T: Scalar> Steps<T> for Vendor<'_, T> {
             (_, Start::Preconditioned) => ([r, q], false),
             (Preconditioning::Solves(solves), _) => ([solves.apply(r, q)?; 2], false),
             (Preconditioning::Weights(Some(weights)), _) => {
-                cublas.weigh(weights, r, q).map(|()| ([&**r, &**q], false))?
+                // SAFETY: it has no numbers and no target. cuBLAS's only way to do this takes twice as long.
+                unsafe { vectors.passes().run(Pass::Weigh(weights, r, q)) }.map(|()| ([&**r, &**q], false))?
             }
             (Preconditioning::Weights(None), _) => ([r, r], true),
         };

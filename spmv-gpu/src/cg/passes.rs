@@ -68,6 +68,8 @@ pub(super) enum Pass<'a, T> {
         weights: Weights<'a, T>,
     },
     Scale(RawNumber, &'a DeviceSlice<T>, &'a mut DeviceSlice<T>),
+    /// Sets each element of the last vector to the product of the others'.
+    Weigh(&'a DeviceSlice<T>, &'a DeviceSlice<T>, &'a mut DeviceSlice<T>),
     /// Raises the sum to the largest magnitude, or to NaN.
     Largest(&'a DeviceSlice<T>, DevicePointer<f64>),
 }
@@ -75,7 +77,7 @@ pub(super) enum Pass<'a, T> {
 pub(super) type Weights<'a, T> = Option<&'a DeviceSlice<T>>;
 
 pub(super) struct Passes<T> {
-    /// In the order of [`Pass`].
+    /// By the numbers in [`run`](Self::run).
     functions: Vec<Function>,
     partials: DeviceBuffer<[f64; 2]>,
     arrivals: DeviceBuffer<u32>,
@@ -113,6 +115,7 @@ impl<T: Scalar> Passes<T> {
                 (2, nowhere, [x.0, p.0], z, [weights, Some(x.1), Some(p.1)])
             }
             Pass::Scale(factor, x, y) => (3, nowhere, [factor, one], x, [None, Some(y), None]),
+            Pass::Weigh(weights, x, y) => (3, nowhere, [one; 2], x, [Some(weights), Some(y), None]),
             Pass::Largest(x, sum) => (4, Target::sums(sum), [one; 2], x, [None; 3]),
         };
         let len: usize = first.len();

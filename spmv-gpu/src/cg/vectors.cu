@@ -128,10 +128,13 @@ __device__ void advance(const Passing<T>& job) {
       });
 }
 
+// By the factor, or else by each element of a second vector.
 template <typename T>
 __device__ void scale(const Passing<T>& job) {
   const T factor = *job.factors[0];
-  for_each(job.len, [&](unsigned at) { return job.read[0][at]; }, [&](unsigned at, T own) { job.written[0][at] = factor * own; });
+  for_each(
+      job.len, [&](unsigned at) { return Elements<T>{job.read[0][at], job.read[1] == nullptr ? factor : job.read[1][at]}; },
+      [&](unsigned at, Elements<T> own) { job.written[0][at] = own.second * own.first; });
 }
 
 // The bits of magnitudes are in their order, with NaN last. The sum starts as 0.

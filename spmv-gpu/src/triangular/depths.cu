@@ -29,7 +29,7 @@ __device__ Claim strongest(Claim claim, unsigned lanes) {
 
 struct Reader {
   const Levelling& job;
-  const unsigned* near;  // the levels of the block's own steps
+  unsigned* near;  // the levels of the block's own steps
   unsigned first_step;
 
   // Looks at up to `most` entries `stride` apart from `next` on, and returns the first whose level is still absent.
@@ -42,7 +42,7 @@ struct Reader {
 #pragma unroll
     for (unsigned i = 0; i < BATCH; ++i) {
       const unsigned step = job.side.row_at(inputs[i]);
-      levels[i] = inputs[i] == PADDING ? PADDING : peek(step >= first_step ? near + (step - first_step) : job.levels + inputs[i]);
+      levels[i] = inputs[i] == PADDING ? PADDING : step >= first_step ? peek_near(near + (step - first_step)) : peek(job.levels + inputs[i]);
     }
 #pragma unroll
     for (unsigned i = 0; i < BATCH; ++i) {
@@ -91,7 +91,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 3) levels_find(const Level
     const bool is_ready = (__ballot_sync(ALL_LANES, next < run.count) & own_lanes) == 0 && is_waiting;
     if (!__any_sync(ALL_LANES, is_ready)) continue;
     claim = strongest(claim, job.lanes);
-    if (is_ready && part == 0) post(near + threadIdx.x / job.lanes, unsigned(claim >> 32)), post(job.levels + row, unsigned(claim >> 32));
+    if (is_ready && part == 0) post_near(near + threadIdx.x / job.lanes, unsigned(claim >> 32)), post(job.levels + row, unsigned(claim >> 32));
     is_waiting &= !is_ready;
   }
   const unsigned level = claim >> 32, deepest = max_over_lanes(level);

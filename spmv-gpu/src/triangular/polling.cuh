@@ -1,5 +1,4 @@
 // Numbers that are their own flags: a place holds all ones until its number has been posted, so no fence is needed.
-// An address may be in the global or in the shared memory.
 #pragma once
 #include "product/shared/product.cuh"
 
@@ -18,19 +17,34 @@ __device__ inline bool is_absent(double number) { return __double2hiint(number) 
 template <typename T>
 __device__ T present(T number) { return is_absent(number) ? T(NAN) : number; }
 
+// In the device's memory.
 #define POLLING(T, SUFFIX, REGISTER)                                                               \
   __device__ inline T peek(const T* place) {                                                       \
     T number;                                                                                      \
-    asm volatile("ld.relaxed.gpu." SUFFIX " %0, [%1];" : "=" REGISTER(number) : "l"(place));       \
+    asm volatile("ld.relaxed.gpu.global." SUFFIX " %0, [%1];" : "=" REGISTER(number) : "l"(place));       \
     return number;                                                                                 \
   }                                                                                                \
   __device__ inline void post(T* place, T number) {                                                \
-    asm volatile("st.relaxed.gpu." SUFFIX " [%0], %1;" ::"l"(place), REGISTER(number) : "memory"); \
+    asm volatile("st.relaxed.gpu.global." SUFFIX " [%0], %1;" ::"l"(place), REGISTER(number) : "memory"); \
   }
 
 POLLING(unsigned, "u32", "r")
 POLLING(float, "f32", "f")
 POLLING(double, "f64", "d")
+
+// The same in a block's shared memory, which has no other relaxed access that a race checker knows for one.
+__device__ inline unsigned peek_near(unsigned* place) { return atomicOr(place, 0); }
+__device__ inline float peek_near(float* place) { return __uint_as_float(peek_near(reinterpret_cast<unsigned*>(place))); }
+__device__ inline double peek_near(double* place) {
+  return __longlong_as_double(atomicCAS(reinterpret_cast<unsigned long long*>(place), ~0ull, ~0ull));
+}
+
+template <typename T>
+__device__ void post_near(T* place, T number) { atomicExch(place, number); }
+template <>
+__device__ inline void post_near(double* place, double number) {
+  atomicExch(reinterpret_cast<unsigned long long*>(place), __double_as_longlong(number));
+}
 
 template <typename T>
 __device__ T wait_for(const T* place) {

@@ -91,7 +91,7 @@ fn gpu_steps_make_a_method_that_never_waits_for_the_host() -> spmv_gpu::Result<(
         let (mut before, mut now, mut curvature) = (gpu.zeros(2)?, gpu.zeros(2)?, gpu.zeros(1)?);
         vectors.scale(1.0.into(), &r, &mut p)?;
         vectors.dot(&r, &r, &mut before[..1])?;
-        for _ in 0..150 {
+        for _ in 0..300 {
             product.mul_dot(&p, &mut q, &mut curvature)?;
             let step = Number::quotient(&before[..1], &curvature);
             vectors.descend((step, &q), &mut r, None, &mut now)?;

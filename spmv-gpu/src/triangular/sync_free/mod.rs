@@ -17,19 +17,21 @@ const IMAGE: Image = image!("sync_free");
 /// The most levels in a band.
 const BAND: Parameter = Parameter::choice("band", &[1, 2, 4, 8, 16, 32, 64, 128]);
 /// The entries that a lane holds while it waits.
-const DEPTH: Parameter = Parameter::choice("depth", &[3, 4, 8]);
+const DEPTH: Parameter = Parameter::choice("depth", &[2, 4, 5]);
 /// The slices of a tile.
 const SLICES: Parameter = Parameter::choice("slices", &[2, 4, 8, 16, 32, 64, 128]);
 /// The warps that share them.
 const WARPS: Parameter = Parameter::choice("warps", &[2, 4, 8, 16]);
 const LEAD: Parameter = Parameter::range("lead", 1, 1000);
-const NAP: Parameter = Parameter::range("nap", 0, 1000);
+const NAP: Parameter = Parameter::range("nap", 1, 1000);
+const ATOMIC: Parameter = Parameter::range("atomic", 0, 1);
 const FRONT: Parameter = Parameter::range("front", 1, 100000);
 
 pub(super) fn sync_free(name: &'static str) -> Kernel {
     let info = KernelInfo::new(name, "each row waits for its own inputs, in tiles of neighbouring levels");
-    let info: KernelInfo =
-        [BAND, DEPTH, SLICES, WARPS, LEAD, NAP, FRONT].into_iter().fold(info, KernelInfo::with_parameter);
+    let info: KernelInfo = [BAND, DEPTH, SLICES, WARPS, LEAD, NAP, FRONT, ATOMIC]
+        .into_iter()
+        .fold(info, KernelInfo::with_parameter);
     Kernel::new(info, prepare, prepare)
 }
 
@@ -37,8 +39,8 @@ pub(super) fn sync_free(name: &'static str) -> Kernel {
 #[derive(Clone, Copy)]
 struct Shape {
     band_levels: usize,
-    /// A band also ends at the first level past this many rows, so that the device has room for all of it at once.
-    band_rows: usize,
+    /// A band also ends at the first level past this many lanes, so that the device has room for all of it at once.
+    band_lanes: usize,
     depth: usize,
     tile_lanes: usize,
     warps: usize,
@@ -49,16 +51,16 @@ struct Shape {
 
 impl Shape {
     fn new<T: Scalar>(info: &KernelInfo, side: &Side<'_, T>, _depths: &Depths) -> Result<Self> {
-        let depth: usize = info.setting(&DEPTH).unwrap_or(if side.mean() > 8 { 8 } else { 4 });
+        let depth: usize = info.setting(&DEPTH).unwrap_or(4);
         let front: usize = side.executor.multiprocessors()? * info.setting(&FRONT).unwrap_or(512);
         Ok(Self {
-            band_levels: info.setting(&BAND).unwrap_or(16),
-            band_rows: (front / side.mean().div_ceil(depth).clamp(1, WARP)).max(1),
+            band_levels: info.setting(&BAND).unwrap_or(64),
+            band_lanes: front,
             depth,
             tile_lanes: info.setting(&SLICES).unwrap_or(16) * WARP,
             warps: info.setting(&WARPS).unwrap_or(16),
             lead: info.setting(&LEAD).unwrap_or(4),
-            nap: info.setting(&NAP).unwrap_or(32),
+            nap: info.setting(&NAP).unwrap_or(4),
         })
     }
 }
@@ -98,7 +100,10 @@ impl<T: Scalar> SyncFree<T> {
         let tiles: Tiles<T> = Tiles::new(side, depths, shape)?;
         let blocks: usize = tiles.count() * problem.k();
         within_limit(blocks as u128, "blocks in a launch")?;
-        let function: Function = executor.function_for::<T>(&IMAGE, &format!("solve_{}", shape.depth))?;
+        let function: Function = executor.function_for::<T>(
+            &IMAGE,
+            &format!("solve_{}_{}", shape.depth, info.setting(&ATOMIC).unwrap_or(1)),
+        )?;
         Ok(Self {
             tiles,
             shape,

@@ -31,7 +31,7 @@ struct Ordering {
     first_slices: DevicePointer<u32>,
     first_steps: DevicePointer<u32>,
     slices: DevicePointer<Slice>,
-    band_rows: u32,
+    band_lanes: u32,
     band_levels: u32,
     tile_lanes: u32,
     depth: u32,
@@ -39,7 +39,7 @@ struct Ordering {
 }
 
 mirror!(Ordering {
-    side, levels, level_starts, keys, order, of_rows, first_slices, first_steps, slices, band_rows, band_levels,
+    side, levels, level_starts, keys, order, of_rows, first_slices, first_steps, slices, band_lanes, band_levels,
     tile_lanes, depth, tiles
 } for "tiles_order": "order_");
 
@@ -62,7 +62,7 @@ impl Order {
     ) -> Result<(Self, DeviceBuffer<u32>)> {
         let (executor, rows, mut cub) = (side.executor, side.rows(), Cub::new(side.executor));
         let each_row = || executor.allocate::<u32>(rows);
-        let (mut keys, mut order, places) = (each_row()?, each_row()?, each_row()?);
+        let (mut keys, mut order, mut places) = (each_row()?, each_row()?, each_row()?);
         let mut job: Ordering = Ordering {
             side: side.raw(),
             levels: depths.levels.pointer(),
@@ -73,7 +73,7 @@ impl Order {
             first_slices: DevicePointer::null(),
             first_steps: DevicePointer::null(),
             slices: DevicePointer::null(),
-            band_rows: shape.band_rows as u32,
+            band_lanes: shape.band_lanes as u32,
             band_levels: shape.band_levels as u32,
             tile_lanes: shape.tile_lanes as u32,
             depth: shape.depth as u32,
@@ -85,8 +85,10 @@ impl Order {
             unsafe { executor.function(&IMAGE, name)?.launch_for(threads, THREADS, &job) }
         };
 
+        pass("order_lanes", rows, job, [&places, &depths.order])?;
+        cub.accumulate(&mut places)?;
         pass("order_bands", rows, job, [&keys, &order])?;
-        let bands: usize = rows / shape.band_rows + depths.count() / shape.band_levels + 1;
+        let bands: usize = (rows + side.others) / shape.band_lanes + depths.count() / shape.band_levels + 1;
         cub.sort_pairs(&mut keys, &mut order, bits_below(bands))?;
         pass("order_lanes", rows, job, [&keys, &order])?;
         // A tile has more lanes than a row, so none is empty.

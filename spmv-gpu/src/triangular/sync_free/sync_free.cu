@@ -17,14 +17,23 @@ struct Solving {
   unsigned nap;
 };
 
-// Where the solution at a place appears first.
-template <typename T>
+// Where the solution appears: that of the block's own tile, from `first_near` on, also in its shared memory.
+template <typename T, bool ATOMIC>
 struct Places {
   T* near;
   T* known;
   unsigned first_near;
 
-  __device__ T* operator[](unsigned place) const { return place >= first_near ? near + (place - first_near) : known + place; }
+  __device__ bool is_near(unsigned place) const { return place >= first_near; }
+
+  __device__ T look_near(unsigned place) const { return ATOMIC ? peek_near(near + (place - first_near)) : ((volatile T*)near)[place - first_near]; }
+
+  __device__ T look(unsigned place) const { return is_near(place) ? look_near(place) : peek(known + place); }
+
+  __device__ void publish(unsigned place, T solution) const {
+    post(known + place, solution);
+    if (ATOMIC) post_near(near + (place - first_near), solution); else ((volatile T*)near)[place - first_near] = solution;
+  }
 };
 
 // A lane's terms in DEPTH steps up to `end`, as far as they are from `first` on.
@@ -48,11 +57,29 @@ struct Terms {
     for (unsigned i = 0; i < DEPTH; ++i) xs[i] = inputs[i] == PADDING ? T(0) : absent<T>();
   }
 
-  // Looks once for each input that it lacks, and tells whether it lacks any still.
-  __device__ bool look(const Places<T>& places) {
+  // Starts to load each input of other tiles that it lacks, and tells whether there is one.
+  template <typename Places>
+  __device__ bool ask_far(const Places& places, T (&answers)[DEPTH]) const {
+    bool asks = false;
 #pragma unroll
     for (unsigned i = 0; i < DEPTH; ++i) {
-      if (is_absent(xs[i])) xs[i] = peek(places[inputs[i]]);
+      const bool is_wanted = is_absent(xs[i]) && !places.is_near(inputs[i]);
+      answers[i] = is_wanted ? peek(places.known + inputs[i]) : absent<T>(), asks |= is_wanted;
+    }
+    return asks;
+  }
+
+  __device__ void take(const T (&answers)[DEPTH]) {
+#pragma unroll
+    for (unsigned i = 0; i < DEPTH; ++i) xs[i] = is_absent(xs[i]) ? answers[i] : xs[i];
+  }
+
+  // Looks once for each input of its own tile that it lacks, and tells whether it lacks any input still.
+  template <typename Places>
+  __device__ bool look_near(const Places& places) {
+#pragma unroll
+    for (unsigned i = 0; i < DEPTH; ++i) {
+      if (is_absent(xs[i]) && places.is_near(inputs[i])) xs[i] = places.look_near(inputs[i]);
     }
     bool lacks = false;
 #pragma unroll
@@ -68,8 +95,8 @@ struct Terms {
 };
 
 // Minus the sum of a long row's terms in these steps. It has its slice to itself, so it holds up no row that it needs.
-template <typename T, unsigned DEPTH>
-__device__ T take_early_terms(const Tiles<T>& tiles, const Places<T>& places, unsigned first, unsigned end) {
+template <typename T, unsigned DEPTH, typename Places>
+__device__ T take_early_terms(const Tiles<T>& tiles, const Places& places, unsigned first, unsigned end) {
   for (unsigned step = first + threadIdx.x % WARP; step < end; step += WARP) {
     prefetch_to_l2(tiles.inputs + size_t{step} * WARP, tiles.inputs + size_t{step + 1} * WARP);
     prefetch_to_l2(tiles.values + size_t{step} * WARP, tiles.values + size_t{step + 1} * WARP);
@@ -78,14 +105,17 @@ __device__ T take_early_terms(const Tiles<T>& tiles, const Places<T>& places, un
   for (unsigned reached = first + (end - first - 1) % DEPTH + 1; reached <= end; reached += DEPTH) {
     Terms<T, DEPTH> terms(tiles, first, reached);
     terms.expect();
-    while (__any_sync(ALL_LANES, terms.look(places))) {}
+    do {
+      T answers[DEPTH];
+      terms.ask_far(places, answers), terms.take(answers);
+    } while (__any_sync(ALL_LANES, terms.look_near(places)));
     rest = terms.taken_from(rest);
   }
   return rest;
 }
 
-template <typename T, unsigned DEPTH>
-__device__ void solve_slice(const Solving<T>& job, const Places<T>& places, T* stale, unsigned column, unsigned index) {
+template <typename T, unsigned DEPTH, typename Places>
+__device__ void solve_slice(const Solving<T>& job, const Places& places, T* stale, unsigned column, unsigned index) {
   const Slice slice = job.tiles.slices[index];
   const unsigned end = job.tiles.slices[index + 1].first_step, lane = threadIdx.x % WARP, place = slice.place_of(lane);
   const bool is_last = slice.ends >> lane & 1;
@@ -99,25 +129,28 @@ __device__ void solve_slice(const Solving<T>& job, const Places<T>& places, T* s
   terms.expect();
 
   // Until the front is near, the warp watches one place, or the waiting warps would swamp the cache.
-  while (slice.gate != PADDING && is_absent(peek(places[slice.gate]))) if (job.nap) __nanosleep(job.nap);
+  while (__any_sync(ALL_LANES, lane == 0 && slice.gate != PADDING && is_absent(places.look(slice.gate)))) __nanosleep(32);
 
-  // Rows of one slice may need each other.
+  // Rows of one slice may need each other. Those that lack only inputs of this tile go on while the others' loads are
+  // under way.
   T solution = 0;
   for (unsigned waiting = slice.ends; waiting != 0;) {
-    const bool is_ready = (__ballot_sync(ALL_LANES, terms.look(places)) & own_lanes) == 0 && waiting >> lane & 1;
-    const unsigned ready = __ballot_sync(ALL_LANES, is_ready);
-    if (ready == 0) continue;
-    T sum = terms.taken_from(rest);
-    for (unsigned distance = 1; distance <= widest; distance *= 2) {
-      const T earlier = __shfl_up_sync(ALL_LANES, sum, distance);
-      if (distance <= reach) sum += earlier;
+    T answers[DEPTH];
+    const unsigned asking = __ballot_sync(ALL_LANES, terms.ask_far(places, answers));
+    const unsigned unhindered = __ballot_sync(ALL_LANES, (asking & own_lanes) == 0);
+    for (unsigned round = 0; (waiting & unhindered) != 0 && (asking == 0 || round < job.nap); ++round) {
+      const bool is_ready = (__ballot_sync(ALL_LANES, terms.look_near(places)) & own_lanes) == 0 && waiting >> lane & 1;
+      const unsigned ready = __ballot_sync(ALL_LANES, is_ready);
+      if (ready == 0) continue;
+      T sum = terms.taken_from(rest);
+      for (unsigned distance = 1; distance <= widest; distance *= 2) {
+        const T earlier = __shfl_up_sync(ALL_LANES, sum, distance);
+        if (distance <= reach) sum += earlier;
+      }
+      if (is_ready) places.publish(place, solution = present(sum * inverse));
+      waiting &= ~ready;
     }
-    if (is_ready) {
-      solution = present(sum * inverse);
-      post(places.near + (place - places.first_near), solution);
-      post(places.known + place, solution);
-    }
-    waiting &= ~ready;
+    terms.take(answers);
   }
   if (!is_last) return;
   job.operands.finish(row, column, solution);
@@ -125,7 +158,7 @@ __device__ void solve_slice(const Solving<T>& job, const Places<T>& places, T* s
 }
 
 // A warp takes its slices in order, so the first unsolved slice of the first unsolved tile is always under way.
-template <typename T, unsigned DEPTH>
+template <typename T, unsigned DEPTH, bool ATOMIC>
 __device__ void solve(const Solving<T>& job) {
   extern __shared__ double shared[];
   T* const near = reinterpret_cast<T*>(shared);
@@ -135,18 +168,21 @@ __device__ void solve(const Solving<T>& job) {
   const unsigned tile = (ticket - turn * gridDim.x) / job.operands.k, column = (ticket - turn * gridDim.x) % job.operands.k;
   const auto solution = [&](unsigned which) { return job.known + (size_t{column} * 2 + which) * job.operands.rows; };
   const unsigned first = job.tiles.first_slices[tile], end = job.tiles.first_slices[tile + 1];
-  const Places<T> places{near, solution(turn), job.tiles.slices[first].first_place};
+  const Places<T, ATOMIC> places{near, solution(turn), job.tiles.slices[first].first_place};
   for (unsigned index = first + __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0); index < end; index += blockDim.x / WARP) {
     solve_slice<T, DEPTH>(job, places, solution(1 - turn), column, index);
   }
 }
 
-#define SOLVE(T, SUFFIX, DEPTH, WARPS)                                                          \
-  extern "C" __global__ void __launch_bounds__(MOST_THREADS, resident_blocks(WARPS, MOST_THREADS)) \
-      solve_##DEPTH##_##SUFFIX(const Solving<T> job) {                                           \
-    solve<T, DEPTH>(job);                                                                        \
+#define SOLVE(T, SUFFIX, DEPTH, ATOMIC)                                                          \
+  extern "C" __global__ void __launch_bounds__(MOST_THREADS, 2) \
+      solve_##DEPTH##_##ATOMIC##_##SUFFIX(const Solving<T> job) {                                           \
+    solve<T, DEPTH, ATOMIC>(job);                                                                        \
   }
 
-EACH_PRECISION(SOLVE, 3, 48)
-EACH_PRECISION(SOLVE, 4, 32)
-EACH_PRECISION(SOLVE, 8, 32)
+EACH_PRECISION(SOLVE, 2, 0)
+EACH_PRECISION(SOLVE, 2, 1)
+EACH_PRECISION(SOLVE, 4, 0)
+EACH_PRECISION(SOLVE, 4, 1)
+EACH_PRECISION(SOLVE, 5, 0)
+EACH_PRECISION(SOLVE, 5, 1)

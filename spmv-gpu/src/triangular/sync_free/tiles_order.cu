@@ -9,11 +9,11 @@ struct Ordering {
   const unsigned* level_starts;
   unsigned* keys;
   unsigned* order;
-  unsigned* of_rows;       // each row's tile, and in the end its place
+  unsigned* of_rows;       // the lanes before each row in the levels' order, then each row's tile, then its place
   unsigned* first_slices;  // each tile's slices, and then those before it
   unsigned* first_steps;   // the same for its steps
   Slice* slices;           // null while they are only counted
-  unsigned band_rows, band_levels, tile_lanes, depth, tiles;
+  unsigned band_lanes, band_levels, tile_lanes, depth, tiles;
 
   // Enough for `depth` entries in each, and then as many as leave room in a warp for no more such rows.
   __device__ unsigned lanes_for(unsigned count) const { return WARP / (WARP / min(max((count + depth - 1) / depth, 1u), WARP)); }
@@ -27,7 +27,7 @@ struct Ordering {
 
 __device__ void name_band(const Ordering& job, unsigned step) {
   const unsigned row = job.order[step] = job.side.row_at(step), level = job.levels[row];
-  job.keys[step] = job.level_starts[level] / job.band_rows + level / job.band_levels;
+  job.keys[step] = job.of_rows[job.level_starts[level]] / job.band_lanes + level / job.band_levels;
 }
 
 FOR_EACH_ROW(order_bands, name_band(job, index))

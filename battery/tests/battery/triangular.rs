@@ -34,8 +34,8 @@ pub(crate) fn on_cpu(test: fn(&[Subject<Cpu>])) {
 pub(crate) fn on_gpu(test: fn(&[Subject<spmv_gpu::Executor>])) {
     let executor = spmv_gpu::Executor::open(0).unwrap();
     let settings = [
-        "gpu-triangular-sync-free:band=2,depth=2,slices=2,warps=2",
-        "gpu-triangular-sync-free:band=128,depth=5,slices=128,warps=4",
+        "gpu-triangular-sync-free:band=2,warps=2",
+        "gpu-triangular-sync-free:band=128,warps=8",
         "gpu-triangular-blocks:rows=4096",
     ];
     let set = settings.map(|id| spmv_gpu::triangular::kernel(id).unwrap());

@@ -32,7 +32,8 @@ POLLING(unsigned, "u32", "r")
 POLLING(float, "f32", "f")
 POLLING(double, "f64", "d")
 
-// The same in a block's shared memory, which has no other relaxed access that a race checker knows for one.
+// The same in a block's shared memory. Relaxed loads and stores would make a solve about a sixth faster, but there they
+// compile to plain ones, which compute-sanitizer reports as races.
 __device__ inline unsigned peek_near(unsigned* place) { return atomicOr(place, 0); }
 __device__ inline float peek_near(float* place) { return __uint_as_float(peek_near(reinterpret_cast<unsigned*>(place))); }
 __device__ inline double peek_near(double* place) {

@@ -5,14 +5,15 @@
 
 use spmv_core::{Result, Scalar};
 
-use super::Shape;
-use super::order::{Order, Slice};
+use super::order::{Order, Shape, Slice};
 use crate::device::{DeviceBuffer, DevicePointer, Image, WARP, bytes_of, image, mirror};
 use crate::triangular::side::RawSide;
 use crate::triangular::{Depths, Side};
 
 const IMAGE: Image = image!("tiles_fill");
 const THREADS: usize = 256;
+/// A slice starts to look for its inputs when a row that it needs, this many levels before it, has been solved.
+const LEAD: u32 = 4;
 
 /// `Tiles` of `tiles.cuh`.
 #[repr(C)]
@@ -60,19 +61,18 @@ impl<T: Scalar> Tiles<T> {
             inverses: executor.allocate(side.rows())?,
             padding: slots - side.others,
         };
-        tiles.fill(side, [places.pointer(), depths.parents.pointer()], shape.lead).map(|()| tiles)
+        tiles.fill(side, [places.pointer(), depths.parents.pointer()]).map(|()| tiles)
     }
 
     /// Takes the values of a triangle with the same pattern.
     pub(super) fn refresh(&mut self, side: &Side<'_, T>) -> Result<()> {
-        self.fill(side, [DevicePointer::null(); 2], 0)
+        self.fill(side, [DevicePointer::null(); 2])
     }
 
     fn fill(
         &mut self,
         side: &Side<'_, T>,
         [places, parents]: [DevicePointer<u32>; 2],
-        lead: usize,
     ) -> Result<()> {
         let slices: usize = self.order.slices.len() - 1;
         let job: Filling<T> = Filling {
@@ -82,7 +82,7 @@ impl<T: Scalar> Tiles<T> {
             places,
             parents,
             slices: slices as u32,
-            lead: lead as u32,
+            lead: LEAD,
         };
         // SAFETY: the slices were cut for this pattern, and each of their steps has its slots.
         unsafe { side.executor.function_for::<T>(&IMAGE, "fill")?.launch_for(slices * WARP, THREADS, &job) }

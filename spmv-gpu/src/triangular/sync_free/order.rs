@@ -6,7 +6,6 @@
 
 use spmv_core::{Result, Scalar};
 
-use super::Shape;
 use crate::cub::{Cub, bits_below};
 use crate::device::{DeviceBuffer, DevicePointer, Image, WARP, image, mirror};
 use crate::triangular::side::RawSide;
@@ -34,14 +33,22 @@ struct Ordering {
     band_lanes: u32,
     band_levels: u32,
     tile_lanes: u32,
-    depth: u32,
     tiles: u32,
 }
 
 mirror!(Ordering {
     side, levels, level_starts, keys, order, of_rows, first_slices, first_steps, slices, band_lanes, band_levels,
-    tile_lanes, depth, tiles
+    tile_lanes, tiles
 } for "tiles_order": "order_");
+
+/// How large the bands and tiles are.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub(super) band_levels: usize,
+    /// A band also ends at the first level past this many lanes, so that the device has room for all of it at once.
+    pub(super) band_lanes: usize,
+    pub(super) tile_lanes: usize,
+}
 
 pub(super) struct Order {
     /// The row at each place.
@@ -76,7 +83,6 @@ impl Order {
             band_lanes: shape.band_lanes as u32,
             band_levels: shape.band_levels as u32,
             tile_lanes: shape.tile_lanes as u32,
-            depth: shape.depth as u32,
             tiles: 0,
         };
         let pass = |name: &str, threads: usize, job: Ordering, [keys, order]: [&DeviceBuffer<u32>; 2]| {

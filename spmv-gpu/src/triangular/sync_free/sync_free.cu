@@ -5,7 +5,9 @@
 #include "triangular/polling.cuh"
 #include "triangular/sync_free/tiles.cuh"
 
+// As in mod.rs. A tile has at most as many rows as its block has threads.
 constexpr unsigned MOST_THREADS = 512;
+constexpr unsigned NAP_NANOSECONDS = 32;
 
 template <typename T>
 struct Solving {
@@ -13,31 +15,22 @@ struct Solving {
   Tiles<T> tiles;
   T* known;  // two solutions by place, column by column. Calls take turns in them, and each clears the other.
   unsigned* tickets;
-  unsigned room;  // the most rows of a tile
-  unsigned nap;
 };
 
 // Where the solution appears: that of the block's own tile, from `first_near` on, also in its shared memory.
-template <typename T, bool ATOMIC>
+template <typename T>
 struct Places {
   T* near;
   T* known;
   unsigned first_near;
 
-  __device__ bool is_near(unsigned place) const { return place >= first_near; }
+  __device__ T look(unsigned place) const { return place >= first_near ? peek_near(near + (place - first_near)) : peek(known + place); }
 
-  __device__ T look_near(unsigned place) const { return ATOMIC ? peek_near(near + (place - first_near)) : ((volatile T*)near)[place - first_near]; }
-
-  __device__ T look(unsigned place) const { return is_near(place) ? look_near(place) : peek(known + place); }
-
-  __device__ void publish(unsigned place, T solution) const {
-    post(known + place, solution);
-    if (ATOMIC) post_near(near + (place - first_near), solution); else ((volatile T*)near)[place - first_near] = solution;
-  }
+  __device__ void publish(unsigned place, T solution) const { post(known + place, solution), post_near(near + (place - first_near), solution); }
 };
 
 // A lane's terms in DEPTH steps up to `end`, as far as they are from `first` on.
-template <typename T, unsigned DEPTH>
+template <typename T>
 struct Terms {
   unsigned inputs[DEPTH];
   T values[DEPTH], xs[DEPTH];
@@ -52,38 +45,24 @@ struct Terms {
     }
   }
 
+  // Apart from the loading, because it waits for that.
   __device__ void expect() {
 #pragma unroll
     for (unsigned i = 0; i < DEPTH; ++i) xs[i] = inputs[i] == PADDING ? T(0) : absent<T>();
   }
 
-  // Starts to load each input of other tiles that it lacks, and tells whether there is one.
-  template <typename Places>
-  __device__ bool ask_far(const Places& places, T (&answers)[DEPTH]) const {
-    bool asks = false;
+  // Looks once for each input that it lacks, and tells whether it lacks any still. All loads are under way together.
+  __device__ bool look(const Places<T>& places) {
+    T far[DEPTH], near[DEPTH];
+#pragma unroll
+    for (unsigned i = 0; i < DEPTH; ++i) far[i] = is_absent(xs[i]) && inputs[i] < places.first_near ? peek(places.known + inputs[i]) : xs[i];
 #pragma unroll
     for (unsigned i = 0; i < DEPTH; ++i) {
-      const bool is_wanted = is_absent(xs[i]) && !places.is_near(inputs[i]);
-      answers[i] = is_wanted ? peek(places.known + inputs[i]) : absent<T>(), asks |= is_wanted;
-    }
-    return asks;
-  }
-
-  __device__ void take(const T (&answers)[DEPTH]) {
-#pragma unroll
-    for (unsigned i = 0; i < DEPTH; ++i) xs[i] = is_absent(xs[i]) ? answers[i] : xs[i];
-  }
-
-  // Looks once for each input of its own tile that it lacks, and tells whether it lacks any input still.
-  template <typename Places>
-  __device__ bool look_near(const Places& places) {
-#pragma unroll
-    for (unsigned i = 0; i < DEPTH; ++i) {
-      if (is_absent(xs[i]) && places.is_near(inputs[i])) xs[i] = places.look_near(inputs[i]);
+      near[i] = is_absent(xs[i]) && inputs[i] >= places.first_near ? peek_near(places.near + (inputs[i] - places.first_near)) : xs[i];
     }
     bool lacks = false;
 #pragma unroll
-    for (unsigned i = 0; i < DEPTH; ++i) lacks |= is_absent(xs[i]);
+    for (unsigned i = 0; i < DEPTH; ++i) xs[i] = inputs[i] < places.first_near ? far[i] : near[i], lacks |= is_absent(xs[i]);
     return lacks;
   }
 
@@ -95,62 +74,52 @@ struct Terms {
 };
 
 // Minus the sum of a long row's terms in these steps. It has its slice to itself, so it holds up no row that it needs.
-template <typename T, unsigned DEPTH, typename Places>
-__device__ T take_early_terms(const Tiles<T>& tiles, const Places& places, unsigned first, unsigned end) {
+template <typename T>
+__device__ T take_early_terms(const Tiles<T>& tiles, const Places<T>& places, unsigned first, unsigned end) {
   for (unsigned step = first + threadIdx.x % WARP; step < end; step += WARP) {
     prefetch_to_l2(tiles.inputs + size_t{step} * WARP, tiles.inputs + size_t{step + 1} * WARP);
     prefetch_to_l2(tiles.values + size_t{step} * WARP, tiles.values + size_t{step + 1} * WARP);
   }
   T rest = 0;
   for (unsigned reached = first + (end - first - 1) % DEPTH + 1; reached <= end; reached += DEPTH) {
-    Terms<T, DEPTH> terms(tiles, first, reached);
+    Terms<T> terms(tiles, first, reached);
     terms.expect();
-    do {
-      T answers[DEPTH];
-      terms.ask_far(places, answers), terms.take(answers);
-    } while (__any_sync(ALL_LANES, terms.look_near(places)));
+    while (__any_sync(ALL_LANES, terms.look(places))) {}
     rest = terms.taken_from(rest);
   }
   return rest;
 }
 
-template <typename T, unsigned DEPTH, typename Places>
-__device__ void solve_slice(const Solving<T>& job, const Places& places, T* stale, unsigned column, unsigned index) {
+template <typename T>
+__device__ void solve_slice(const Solving<T>& job, const Places<T>& places, T* stale, unsigned column, unsigned index) {
   const Slice slice = job.tiles.slices[index];
   const unsigned end = job.tiles.slices[index + 1].first_step, lane = threadIdx.x % WARP, place = slice.place_of(lane);
   const bool is_last = slice.ends >> lane & 1;
   const unsigned row = is_last ? __ldcs(job.tiles.rows + place) : 0;
   const T inverse = is_last ? __ldcs(job.tiles.inverses + place) : T(0);
-  T rest = end - slice.first_step > DEPTH ? take_early_terms<T, DEPTH>(job.tiles, places, slice.first_step, end - DEPTH) : T(0);
-  Terms<T, DEPTH> terms(job.tiles, slice.first_step, end);
+  T rest = end - slice.first_step > DEPTH ? take_early_terms(job.tiles, places, slice.first_step, end - DEPTH) : T(0);
+  Terms<T> terms(job.tiles, slice.first_step, end);
   if (is_last) rest += job.operands.given(row, column);
   const unsigned reach = slice.ends >> lane == 0 ? 0 : lane - slice.first_lane_of(lane), widest = max_over_lanes(reach);
   const unsigned own_lanes = lanes_before(reach) << (lane - reach) | 1u << lane;
   terms.expect();
 
-  // Until the front is near, the warp watches one place, or the waiting warps would swamp the cache.
-  while (__any_sync(ALL_LANES, lane == 0 && slice.gate != PADDING && is_absent(places.look(slice.gate)))) __nanosleep(32);
+  // Until the front is near, one lane watches one place, or the waiting warps would swamp the cache.
+  while (__any_sync(ALL_LANES, lane == 0 && slice.gate != PADDING && is_absent(places.look(slice.gate)))) __nanosleep(NAP_NANOSECONDS);
 
-  // Rows of one slice may need each other. Those that lack only inputs of this tile go on while the others' loads are
-  // under way.
+  // Rows of one slice may need each other.
   T solution = 0;
   for (unsigned waiting = slice.ends; waiting != 0;) {
-    T answers[DEPTH];
-    const unsigned asking = __ballot_sync(ALL_LANES, terms.ask_far(places, answers));
-    const unsigned unhindered = __ballot_sync(ALL_LANES, (asking & own_lanes) == 0);
-    for (unsigned round = 0; (waiting & unhindered) != 0 && (asking == 0 || round < job.nap); ++round) {
-      const bool is_ready = (__ballot_sync(ALL_LANES, terms.look_near(places)) & own_lanes) == 0 && waiting >> lane & 1;
-      const unsigned ready = __ballot_sync(ALL_LANES, is_ready);
-      if (ready == 0) continue;
-      T sum = terms.taken_from(rest);
-      for (unsigned distance = 1; distance <= widest; distance *= 2) {
-        const T earlier = __shfl_up_sync(ALL_LANES, sum, distance);
-        if (distance <= reach) sum += earlier;
-      }
-      if (is_ready) places.publish(place, solution = present(sum * inverse));
-      waiting &= ~ready;
+    const bool is_ready = (__ballot_sync(ALL_LANES, terms.look(places)) & own_lanes) == 0 && waiting >> lane & 1;
+    const unsigned ready = __ballot_sync(ALL_LANES, is_ready);
+    if (ready == 0) continue;
+    T sum = terms.taken_from(rest);
+    for (unsigned distance = 1; distance <= widest; distance *= 2) {
+      const T earlier = __shfl_up_sync(ALL_LANES, sum, distance);
+      if (distance <= reach) sum += earlier;
     }
-    terms.take(answers);
+    if (is_ready) places.publish(place, solution = present(sum * inverse));
+    waiting &= ~ready;
   }
   if (!is_last) return;
   job.operands.finish(row, column, solution);
@@ -158,31 +127,22 @@ __device__ void solve_slice(const Solving<T>& job, const Places& places, T* stal
 }
 
 // A warp takes its slices in order, so the first unsolved slice of the first unsolved tile is always under way.
-template <typename T, unsigned DEPTH, bool ATOMIC>
+template <typename T>
 __device__ void solve(const Solving<T>& job) {
-  extern __shared__ double shared[];
-  T* const near = reinterpret_cast<T*>(shared);
-  for (unsigned place = threadIdx.x; place < job.room; place += blockDim.x) near[place] = absent<T>();
+  __shared__ T near[MOST_THREADS];
+  near[threadIdx.x] = absent<T>();
   await_earlier_launch();
   const unsigned ticket = take_ticket(job.tickets, 2 * gridDim.x - 1), turn = ticket >= gridDim.x;
   const unsigned tile = (ticket - turn * gridDim.x) / job.operands.k, column = (ticket - turn * gridDim.x) % job.operands.k;
   const auto solution = [&](unsigned which) { return job.known + (size_t{column} * 2 + which) * job.operands.rows; };
   const unsigned first = job.tiles.first_slices[tile], end = job.tiles.first_slices[tile + 1];
-  const Places<T, ATOMIC> places{near, solution(turn), job.tiles.slices[first].first_place};
+  const Places<T> places{near, solution(turn), job.tiles.slices[first].first_place};
   for (unsigned index = first + __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0); index < end; index += blockDim.x / WARP) {
-    solve_slice<T, DEPTH>(job, places, solution(1 - turn), column, index);
+    solve_slice(job, places, solution(1 - turn), column, index);
   }
 }
 
-#define SOLVE(T, SUFFIX, DEPTH, ATOMIC)                                                          \
-  extern "C" __global__ void __launch_bounds__(MOST_THREADS, 2) \
-      solve_##DEPTH##_##ATOMIC##_##SUFFIX(const Solving<T> job) {                                           \
-    solve<T, DEPTH, ATOMIC>(job);                                                                        \
-  }
+#define SOLVE(T, SUFFIX, ...) \
+  extern "C" __global__ void __launch_bounds__(MOST_THREADS, 2) solve_##SUFFIX(const Solving<T> job) { solve(job); }
 
-EACH_PRECISION(SOLVE, 2, 0)
-EACH_PRECISION(SOLVE, 2, 1)
-EACH_PRECISION(SOLVE, 4, 0)
-EACH_PRECISION(SOLVE, 4, 1)
-EACH_PRECISION(SOLVE, 5, 0)
-EACH_PRECISION(SOLVE, 5, 1)
+EACH_PRECISION(SOLVE)

@@ -2,6 +2,9 @@
 #pragma once
 #include "product/shared/product.cuh"
 
+// The entries that a lane holds while it waits.
+constexpr unsigned DEPTH = 4;
+
 // What one warp solves at a time. The next slice tells where it ends.
 struct alignas(16) Slice {
   unsigned first_step;   // a step is a slot for each lane

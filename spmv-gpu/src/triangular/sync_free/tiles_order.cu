@@ -13,11 +13,11 @@ struct Ordering {
   unsigned* first_slices;  // each tile's slices, and then those before it
   unsigned* first_steps;   // the same for its steps
   Slice* slices;           // null while they are only counted
-  unsigned band_lanes, band_levels, tile_lanes, depth, tiles;
-
-  // Enough for `depth` entries in each, and then as many as leave room in a warp for no more such rows.
-  __device__ unsigned lanes_for(unsigned count) const { return WARP / (WARP / min(max((count + depth - 1) / depth, 1u), WARP)); }
+  unsigned band_lanes, band_levels, tile_lanes, tiles;
 };
+
+// Enough for DEPTH entries in each, and then as many as leave room in a warp for no more such rows.
+__device__ unsigned lanes_for(unsigned count) { return WARP / (WARP / min(max((count + DEPTH - 1) / DEPTH, 1u), WARP)); }
 
 #define FOR_EACH_ROW(NAME, WORK)                                  \
   extern "C" __global__ void NAME(const Ordering job) {           \
@@ -31,7 +31,7 @@ __device__ void name_band(const Ordering& job, unsigned step) {
 }
 
 FOR_EACH_ROW(order_bands, name_band(job, index))
-FOR_EACH_ROW(order_lanes, job.keys[index] = job.lanes_for(job.side.counts[job.order[index]]))
+FOR_EACH_ROW(order_lanes, job.keys[index] = lanes_for(job.side.counts[job.order[index]]))
 FOR_EACH_ROW(order_tiles, job.of_rows[job.order[index]] = job.keys[index] / job.tile_lanes)
 FOR_EACH_ROW(order_keys, job.keys[index] = job.of_rows[job.order[index]])
 
@@ -45,7 +45,7 @@ extern "C" __global__ void order_slices(const Ordering job) {
   unsigned slice = writes ? job.first_slices[tile] : 0, step = writes ? job.first_steps[tile] : 0;
   for (unsigned first = __shfl_sync(ALL_LANES, start, 0); first < end; ++slice) {
     const unsigned row = first + lane < end ? job.order[first + lane] : PADDING;
-    const unsigned count = row == PADDING ? 0 : job.side.counts[row], lanes = job.lanes_for(count);
+    const unsigned count = row == PADDING ? 0 : job.side.counts[row], lanes = lanes_for(count);
     const unsigned reached = scan_segments(lanes, 0);
     const bool fits = row != PADDING && reached <= WARP;
     const unsigned ends = sum_over_lanes(fits ? 1u << (reached - 1) : 0, 1, WARP);

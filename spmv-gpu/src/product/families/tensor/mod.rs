@@ -23,6 +23,8 @@ const PIECE: Parameter = Parameter::choice("piece", &[32, 64, 128, 256, 512, 102
 const DEFAULT_PIECES: (usize, usize) = (128, 1024);
 /// The warps for each multiprocessor that the default piece aims at.
 const WARPS_PER_MULTIPROCESSOR: usize = 256;
+/// One part in this many of those is as many as a multiprocessor runs at once.
+const FILLING_SHARE: usize = 8;
 /// The columns of X in a tile.
 const TILE: usize = 8;
 /// The most tiles in a panel. Narrower panels read the matrix more often, but give a small one more warps.
@@ -65,6 +67,12 @@ struct Tensor<T: Scalar> {
     lead: u32,
 }
 
+/// It aims at so many `warps`. Where the groups alone nearly fill the device, it cuts none of a usual length.
+fn default_piece(rows: usize, entries: usize, warps: usize) -> usize {
+    let usual_group: usize = if rows / HEIGHT >= warps / FILLING_SHARE { 4 * entries / rows.max(1) } else { 0 };
+    (entries / warps).max(usual_group).clamp(DEFAULT_PIECES.0, DEFAULT_PIECES.1)
+}
+
 fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
     if problem.is_transposed() {
@@ -87,7 +95,7 @@ fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let (piece, most_slots): (usize, usize) = match info.setting(&PIECE) {
         Some(piece) => (piece, usize::MAX),
         None => (
-            (matrix.nnz() / warps).clamp(DEFAULT_PIECES.0, DEFAULT_PIECES.1),
+            default_piece(matrix.rows(), matrix.nnz(), warps),
             slot_room / (HEIGHT * extent.0 * size_of::<T>()),
         ),
     };

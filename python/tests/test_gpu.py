@@ -1,7 +1,9 @@
 """PyTorch's and CuPy's arrays on a GPU, against SciPy. Each test is skipped without its library and a GPU."""
 
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -238,3 +240,10 @@ def test_one_librarys_plan_takes_the_others_arrays():
     matrix, libraries = random(7, 7), [Torch(), CuPy()]
     for own, other in libraries, libraries[::-1]:
         assert_near(own, spmv.plan(own.sparse(matrix)) @ other.array(np.ones(7)), matrix @ np.ones(7))
+
+
+def test_the_manuals_program_runs():
+    Torch()
+    page = Path(__file__).parents[2].joinpath("docs", "python.md").read_text(encoding="utf-8")
+    [program] = re.findall(r"```python\n(import torch.*?)```", page, re.DOTALL)
+    exec(program, {})

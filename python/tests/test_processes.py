@@ -117,4 +117,4 @@ def test_the_manuals_page_runs():
     page = Path(__file__).parents[2].joinpath("docs", "python.md").read_text(encoding="utf-8")
     blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert len(blocks) >= 3
-    run("\n".join(blocks))
+    run("\n".join(block for block in blocks if "torch" not in block))

@@ -53,7 +53,8 @@ def cg(
     if library_of(matrix):
         state = state_of(matrix, Recipe("gpu-auto", 1, threads))
     if isinstance(state, DeviceState):
-        x, iterations, residual, failure = _on_gpu(state, b, x0, preconditioner, limits)
+        with state.library.beside(state.rows.values):
+            x, iterations, residual, failure = _on_gpu(state, b, x0, preconditioner, limits)
     else:
         x, iterations, residual, failure = _on_cpu(state or Stored.of(matrix), b, x0, preconditioner, limits, threads)
     solution = Solution(x, iterations, residual)

@@ -1,11 +1,11 @@
 """CuPy as a `Library`."""
 
-from collections.abc import Callable
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, cast
 
 import cupy
 
-from ._libraries import Tensor
+from ._libraries import Linear, Tensor
 
 # DLPack's number for a consumer that needs no wait.
 _NO_STREAM = -1
@@ -14,8 +14,9 @@ _NO_STREAM = -1
 def compressed_rows(matrix: Any) -> tuple[Tensor, Tensor, Tensor]:
     if not hasattr(matrix, "tocsr"):
         raise TypeError("the matrix must be sparse")
-    # CuPy's own conversions sum repeats in place.
-    rows = matrix if matrix.format == "csr" else matrix.copy().tocsr()
+    with matrix.data.device:
+        # CuPy's own conversions sum repeats in place.
+        rows = matrix if matrix.format == "csr" else matrix.copy().tocsr()
     return rows.indptr, rows.indices, rows.data
 
 
@@ -64,8 +65,18 @@ def ordinal(array: Tensor) -> int:
     return int(array.device.id)
 
 
+def beside(array: Tensor) -> AbstractContextManager[object]:
+    return cast(AbstractContextManager[object], array.device)
+
+
 def stream(ordinal: int) -> int:
     return int(cupy.cuda.get_current_stream(ordinal).ptr)
+
+
+def is_capturing(ordinal: int) -> bool:
+    current = cupy.cuda.get_current_stream(ordinal)
+    # The default stream is never captured, and to ask it would spoil another's capture.
+    return bool(current.ptr and current.is_capturing())
 
 
 def synchronize(ordinal: int) -> None:
@@ -77,5 +88,5 @@ def is_tracked(array: Tensor) -> bool:
     return False
 
 
-def track(forward: Callable[[Tensor], Tensor], backward: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
-    return forward(x)
+def track(function: Linear, x: Tensor) -> Tensor:
+    return function[0](x)

@@ -30,8 +30,9 @@ class DeviceRows:
         dtype = dtype_name(matrix, "the matrix")
         offsets, columns, values = library.compressed_rows(matrix)
         sizes_of(shape, len(values))
-        # An index that does not fit stays out of range.
-        offsets, columns = (library.copied(indices.clip(-1, MOST), "int32") for indices in (offsets, columns))
+        with library.beside(values):
+            # An index that does not fit stays out of range.
+            offsets, columns = (library.copied(indices.clip(-1, MOST), "int32") for indices in (offsets, columns))
         return DeviceRows(shape, offsets, columns, library.copied(values, dtype))
 
     def has_pattern_of(self, other: DeviceRows) -> bool:
@@ -63,6 +64,8 @@ class DeviceState(Analyses["_native.GpuMatrix", "_native.GpuPlan"]):
         self._dtype_name = self.dtype.name
         # How often the values have been set.
         self._version = 0
+        # A CUDA graph reads these at any later time, so they are neither freed nor changed.
+        self._captured: set[_native.GpuPlan] = set()
         super().__init__(rows.shape, recipe, working(self._dtype_name))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -95,9 +98,10 @@ class DeviceState(Analyses["_native.GpuMatrix", "_native.GpuPlan"]):
         return self.library.packed(array, working(self._dtype_name, dtype_name(array, name)).name)
 
     def set_values(self, values: Any) -> None:
-        with self._lock:
+        with self._lock, self.library.beside(self.rows.values):
             new = self._with_values(values)
-            kept = self._plans if new.columns is self.rows.columns else {}
+            fitting = self._plans if new.columns is self.rows.columns else {}
+            kept = {key: plan for key, plan in fitting.items() if plan not in self._captured}
             # If this fails or is interrupted, later calls plan the old values again.
             self._plans, self._matrices = {}, {}
             for (dtype, _, _), plan in kept.items():
@@ -136,12 +140,15 @@ class DeviceState(Analyses["_native.GpuMatrix", "_native.GpuPlan"]):
         def forward(x: Tensor) -> Tensor:
             return self._call(transposed, (alpha, x), (0.0, library.empty(shape, x)))
 
+        def tangent(direction: Tensor) -> Tensor:
+            return self.apply(transposed, alpha, direction, "the tangent", 0.0, None)
+
         def backward(gradient: Tensor) -> Tensor:
             if self._version != version:
                 raise RuntimeError("the plan's values have been set since the forward pass")
             return self.apply(not transposed, alpha, gradient, "the gradient", 0.0, None)
 
-        return library.track(forward, backward, array) if library.is_tracked(array) else forward(array)
+        return library.track((forward, tangent, backward), array) if library.is_tracked(array) else forward(array)
 
     def _into(
         self, transposed: bool, x: tuple[float, Tensor], y: tuple[float, Tensor], shape: tuple[int, ...]
@@ -168,6 +175,8 @@ class DeviceState(Analyses["_native.GpuMatrix", "_native.GpuPlan"]):
             operands = k, library.is_by_columns(given), library.is_by_columns(result)
             with self._lock:
                 plan = self._plan((working(dtype_name(given, "x")), transposed, operands))
+                if library.is_capturing(self.ordinal):
+                    self._captured.add(plan)
                 plan.apply(
                     library.stream(self.ordinal), (alpha, library.capsule(given)), (beta, library.capsule(result))
                 )

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, Protocol, cast
 
@@ -9,6 +10,8 @@ from ._arrays import DOUBLE, SINGLE, DType
 
 # A dense array of PyTorch's or of CuPy's.
 Tensor = Any
+# A linear function for an operand that is ready, the same for any array, and its transpose.
+Linear = tuple[Callable[[Tensor], Tensor], Callable[[Tensor], Tensor], Callable[[Tensor], Tensor]]
 
 
 class Library(Protocol):
@@ -42,8 +45,14 @@ class Library(Protocol):
 
     def ordinal(self, array: Tensor) -> int: ...
 
+    def beside(self, array: Tensor) -> AbstractContextManager[object]:
+        """Within this, the library computes on the array's GPU."""
+
     def stream(self, ordinal: int) -> int:
         """The current one."""
+
+    def is_capturing(self, ordinal: int) -> bool:
+        """Whether that stream's work goes into a CUDA graph."""
 
     def synchronize(self, ordinal: int) -> None:
         """Waits for that stream."""
@@ -51,8 +60,8 @@ class Library(Protocol):
     def is_tracked(self, array: Tensor) -> bool:
         """Whether what is computed from it now must have a gradient."""
 
-    def track(self, forward: Callable[[Tensor], Tensor], backward: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
-        """`forward(x)`, for a linear function whose transpose is `backward`."""
+    def track(self, function: Linear, x: Tensor) -> Tensor:
+        """Its result for x, which can be differentiated."""
 
 
 def library_of(thing: Any) -> Library | None:

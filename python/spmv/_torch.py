@@ -1,12 +1,13 @@
 """PyTorch as a `Library`."""
 
-from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 import torch.utils.dlpack
+from torch.autograd.forward_ad import unpack_dual
 
-from ._libraries import Tensor
+from ._libraries import Linear, Tensor
 
 
 def compressed_rows(matrix: Any) -> tuple[Tensor, Tensor, Tensor]:
@@ -23,10 +24,13 @@ def compressed_rows(matrix: Any) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def dense(array: Any, name: str) -> Tensor:
-    tensor = array if isinstance(array, torch.Tensor) or not hasattr(array, "__dlpack__") else torch.from_dlpack(array)
-    if not isinstance(tensor, torch.Tensor) or not tensor.is_cuda or tensor.layout != torch.strided:
+    if not isinstance(array, torch.Tensor) and hasattr(array, "__cuda_array_interface__"):
+        # PyTorch ends the process on a negative stride.
+        is_reversed = any(stride < 0 for stride in getattr(array, "strides", ()))
+        array = torch.from_dlpack(array.copy() if is_reversed else array)
+    if not isinstance(array, torch.Tensor) or not array.is_cuda or array.layout != torch.strided:
         raise TypeError(f"{name} must be a dense array on the GPU, where the matrix is")
-    return tensor
+    return array
 
 
 def copied(array: Tensor, dtype: str) -> Tensor:
@@ -34,8 +38,9 @@ def copied(array: Tensor, dtype: str) -> Tensor:
 
 
 def packed(array: Tensor, dtype: str) -> Tensor:
-    # A view may leave its negation to whoever reads it.
-    has_no_gaps = (array.is_contiguous() or array.t().is_contiguous()) and not array.is_neg()
+    # A view may leave its negation to whoever reads it, and a gradient of zeros may have no memory.
+    is_stored = not array.is_neg() and not array._is_zerotensor()
+    has_no_gaps = is_stored and (array.is_contiguous() or array.t().is_contiguous())
     return array if has_no_gaps and array.dtype == getattr(torch, dtype) else copied(array, dtype)
 
 
@@ -67,8 +72,16 @@ def ordinal(array: Tensor) -> int:
     return int(array.get_device())
 
 
+def beside(array: Tensor) -> AbstractContextManager[object]:
+    return nullcontext()
+
+
 def stream(ordinal: int) -> int:
     return int(torch.cuda.current_stream(ordinal).cuda_stream)
+
+
+def is_capturing(ordinal: int) -> bool:
+    return bool(torch.cuda.is_current_stream_capturing())
 
 
 def synchronize(ordinal: int) -> None:
@@ -76,19 +89,23 @@ def synchronize(ordinal: int) -> None:
 
 
 def is_tracked(array: Tensor) -> bool:
-    return bool(array.requires_grad and torch.is_grad_enabled())
+    return bool(array.requires_grad and torch.is_grad_enabled()) or unpack_dual(array).tangent is not None
 
 
 class _Linear(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
-    def forward(context: Any, x: Tensor, both_ways: tuple[Callable[[Tensor], Tensor], ...]) -> Tensor:
-        context.transposed = both_ways[1]
-        return both_ways[0](x)
+    def forward(context: Any, x: Tensor, function: Linear) -> Tensor:
+        forward, context.tangent, context.transposed = function
+        return forward(x)
+
+    @staticmethod
+    def jvp(context: Any, direction: Tensor, _: None) -> Tensor:
+        return context.tangent(direction)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return context.transposed(gradient), None
 
 
-def track(forward: Callable[[Tensor], Tensor], backward: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
-    return _Linear.apply(x, (forward, backward))
+def track(function: Linear, x: Tensor) -> Tensor:
+    return _Linear.apply(x, function)

@@ -149,7 +149,7 @@ def test_mistakes_name_their_cause(gpu):
     outside = sp.csr_array(([1.0], [0], [0, 1]), shape=(1, 1))
     outside.indices[0] = -1
     for error, cause, mistake in [
-        (TypeError, "on the GPU", lambda: A @ np.ones(5)),
+        (TypeError, "on the GPU", lambda: A @ np.ones(5)[::-1]),
         (TypeError, "half", lambda: A @ gpu.array(np.ones(5, np.float16))),
         (TypeError, "complex", lambda: spmv.plan(gpu.sparse(matrix * 1j))),
         (TypeError, "sparse", lambda: spmv.plan(gpu.array(np.eye(2)))),
@@ -205,8 +205,10 @@ def test_pytorch_differentiates_in_x():
     A, L = spmv.plan(gpu.sparse(matrix)), spmv.triangular(gpu.sparse(poisson(3)))
     x = gpu.array(np.random.default_rng(0).standard_normal((9, 2))).requires_grad_()
     for function in A.__matmul__, L.solve, lambda x: x.T @ A.T, lambda x: A.dot(x[:, 0], alpha=3.0):
-        assert torch.autograd.gradcheck(function, x)
+        assert torch.autograd.gradcheck(function, x, check_forward_ad=True)
         assert torch.autograd.gradgradcheck(function, x)
+    # This gradient is a tensor of zeros without memory.
+    (A @ x).sgn().sum().backward()
     (A @ x.float()).sum().backward()
     np.testing.assert_allclose(gpu.host(x.grad), matrix.T @ np.ones((12, 2)), rtol=1e-6)
 
@@ -224,13 +226,16 @@ def test_pytorch_differentiates_in_x():
             mistake()
 
 
-def test_pytorch_captures_a_call_in_a_graph():
+def test_a_captured_call_outlasts_other_analyses_and_new_values():
     gpu = Torch()
     matrix, x, graph = random(80, 80), gpu.array(np.zeros((80, 4))), gpu.module.cuda.CUDAGraph()
     A = spmv.plan(gpu.sparse(matrix))
     A @ x
     with gpu.module.cuda.graph(graph):
         y = A @ x
+    A.set_values(gpu.array(2 * matrix.data))
+    for k in range(4, 12):
+        assert_near(gpu, A @ gpu.array(np.ones((80, k))), 2 * matrix @ np.ones((80, k)))
     x += 1
     graph.replay()
     assert_near(gpu, y, matrix @ np.ones((80, 4)))
@@ -240,6 +245,8 @@ def test_one_librarys_plan_takes_the_others_arrays():
     matrix, libraries = random(7, 7), [Torch(), CuPy()]
     for own, other in libraries, libraries[::-1]:
         assert_near(own, spmv.plan(own.sparse(matrix)) @ other.array(np.ones(7)), matrix @ np.ones(7))
+    reversed_x = libraries[1].array(np.arange(7.0))[::-1]
+    assert_near(libraries[0], spmv.plan(libraries[0].sparse(matrix)) @ reversed_x, matrix @ np.arange(7.0)[::-1])
 
 
 def test_the_manuals_program_runs():

@@ -47,7 +47,5 @@ fn solve_in<T: Scalar>(
         }
     });
     let mut solver = py.detach(|| cg::solver(executor, matrix, settings)).map_err(raised)?;
-    let solved: PyResult<Ending> = py.detach(|| run(&mut solver, b.elements, x, precondition));
-    // One that Python has ended may still have work on the stream.
-    executor.synchronize().map_err(raised).and(solved)
+    py.detach(|| run(&mut solver, b.elements, x, precondition))
 }

@@ -67,6 +67,9 @@ impl<'a, E: Element> Tensor<'a, E> {
                 "an array must have the plan's dtype, one or two dimensions, and no gaps",
             ));
         };
+        if address == 0 && shape.span() > 0 {
+            return Err(PyValueError::new_err("an array has no memory for its elements"));
+        }
         // SAFETY: the capsule keeps that many aligned elements on this device. Its library frees and writes them in the
         // order of the caller's stream, which the package passes on or waits for.
         Ok(Self { elements: unsafe { gpu.executor.slice_from_raw(address, shape.span()) }, shape, gpu })

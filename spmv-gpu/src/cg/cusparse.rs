@@ -1,9 +1,10 @@
 //! The same iteration on cuSPARSE's product, factor and solves, and on cuBLAS. Its scalars stay on the device too.
 
 use std::ffi::c_int;
+use std::time::{Duration, Instant};
 
 use spmv_core::cg::Iterate;
-use spmv_core::{KernelInfo, Parameter, Result, Scalar};
+use spmv_core::{KernelInfo, Parameter, Result, Scalar, Unsupported};
 
 use super::course::{CURVATURE, Course, DESCENT, FIT};
 use super::factor::factor;
@@ -29,12 +30,15 @@ const PRODUCTS: [&str; 6] = [
 ];
 /// One of those, by its place.
 const PRODUCT: Parameter = Parameter::choice("product", &[0, 1, 2, 3, 4, 5]);
+/// The backward solve is transposed by cuSPARSE, or has a stored transpose.
+const SOLVES: [&str; 2] = ["cusparse-triangular", "cusparse-triangular-stored"];
+const SOLVE: Parameter = Parameter::choice("solve", &[0, 1]);
 const USE_LEVELS: c_int = 1;
 
 pub(super) fn kernel(name: &'static str) -> Kernel {
     let info =
         KernelInfo::new(name, "the same iteration on cuSPARSE's product, IC(0) and solves, and on cuBLAS");
-    Kernel::new(info.with_parameter(PRODUCT), prepare, prepare)
+    Kernel::new(info.with_parameter(PRODUCT).with_parameter(SOLVE), prepare, prepare)
 }
 
 struct Vendor<'a, T: Scalar> {
@@ -43,18 +47,22 @@ struct Vendor<'a, T: Scalar> {
     /// The latest sum, minus the step, the pending step, the turn, and 1.
     numbers: DeviceBuffer<T>,
     executor: Executor,
+    charged: Duration,
 }
 
 fn prepare<'a, T: Scalar>(setup: Setup<'_, 'a, T>, _: &'a ()) -> Result<Box<dyn Iterate<Executor, T> + 'a>> {
-    let Setup { matrix, executor, info, .. } = setup;
+    let (Setup { matrix, problem, executor, info }, start) = (setup, Instant::now());
     executor.cublas()?;
+    let solve: usize = info.setting(&SOLVE).unwrap_or(0);
+    if solve > 0 && matches!(problem.preconditioner(), Preconditioner::None | Preconditioner::Jacobi) {
+        return Err(Unsupported::Other("this preconditioner has no solves".into()).into());
+    }
     let kernel = product::kernel(PRODUCTS[info.setting(&PRODUCT).unwrap_or(0)])?;
-    let steps: Vendor<'a, T> = Vendor {
-        product: kernel.prepare(matrix, &Problem::new(1), executor)?,
-        preconditioning: Preconditioning::new(setup, its_factor, "cusparse-triangular")?,
-        numbers: executor.filled(5, 0)?,
-        executor: executor.clone(),
-    };
+    let product: Plan<'a, T> = kernel.prepare(matrix, &Problem::new(1), executor)?;
+    let preconditioning = Preconditioning::new(setup, its_factor, [SOLVES[0], SOLVES[solve]])?;
+    let charged: Duration = start.elapsed().saturating_sub(product.uncharged() + preconditioning.uncharged());
+    let (numbers, executor) = (executor.filled(5, 0)?, executor.clone());
+    let steps: Vendor<'a, T> = Vendor { product, preconditioning, numbers, executor, charged };
     Ok(Box::new(Iteration::new(steps, setup)?))
 }
 
@@ -145,5 +153,9 @@ impl<T: Scalar> Steps<T> for Vendor<'_, T> {
 
     fn bytes(&self) -> usize {
         self.product.bytes() + self.preconditioning.bytes()
+    }
+
+    fn charged(&self) -> Option<Duration> {
+        Some(self.charged)
     }
 }

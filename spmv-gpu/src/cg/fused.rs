@@ -22,7 +22,8 @@ struct Fused<'a, T: Scalar> {
 }
 
 fn prepare<'a, T: Scalar>(setup: Setup<'_, 'a, T>, _: &'a ()) -> Result<Box<dyn Iterate<Executor, T> + 'a>> {
-    let preconditioning: Preconditioning<T> = Preconditioning::new(setup, factor, "gpu-triangular-auto")?;
+    let preconditioning: Preconditioning<T> =
+        Preconditioning::new(setup, factor, ["gpu-triangular-auto"; 2])?;
     let steps: Fused<'a, T> = Fused { product: Product::new(setup.executor, setup.matrix)?, preconditioning };
     Ok(Box::new(Iteration::new(steps, setup)?))
 }

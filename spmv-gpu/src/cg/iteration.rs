@@ -1,6 +1,8 @@
 //! The loop of conjugate gradients, over any library's steps. The host puts iterations on the stream in batches, and
 //! looks at their [`Course`] only between two of those.
 
+use std::time::Duration;
+
 use spmv_core::backend::Facts;
 use spmv_core::cg::{
     Hooks, Iterate, PATIENCE, Round, differ_by_more_than_rounding, restart_until_settled, scale_for,
@@ -27,6 +29,11 @@ pub(super) trait Steps<T: Scalar>: Send {
     fn iterate(&mut self, work: &mut Work<T>, x: &mut DeviceSlice<T>, from: Start) -> Result<()>;
 
     fn bytes(&self) -> usize;
+
+    /// What a rival's set-up took, without our own checks.
+    fn charged(&self) -> Option<Duration> {
+        None
+    }
 }
 
 /// What comes before an iteration.
@@ -112,7 +119,9 @@ impl<T: Scalar, S: Steps<T>> Iteration<T, S> {
         let Work { r, p, course, vectors, .. } = &mut self.work;
         let (x, p) = ((course.factors()[1], &mut *run.x), (RawNumber::fixed(0.0), &mut **p));
         // SAFETY: the course is the executor's.
-        unsafe { vectors.passes().run(Pass::Advance { x, p, z: r, weights: None }) }.and(ending)
+        unsafe { vectors.passes().run(Pass::Advance { x, p, z: r, weights: None }) }?;
+        // After a hook's error, nothing else would wait for x.
+        ending.or_else(|error| self.executor.synchronize().and(Err(error)))
     }
 
     /// x takes each step in the pass that turns p, so it may still lack the last one when this ends.
@@ -200,7 +209,7 @@ impl<T: Scalar, S: Steps<T>> Iterate<Executor, T> for Iteration<T, S> {
             bytes: self.steps.bytes() + 3 * bytes_of(&self.work.r),
             padding: 0,
             choice: None,
-            charged: None,
+            charged: self.steps.charged(),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What a solver keeps of its preconditioner.
 
+use std::time::Duration;
+
 use spmv_core::{Result, Scalar};
 
 use super::factor::jacobi;
@@ -22,11 +24,11 @@ pub(super) struct Solves<T: Scalar> {
 }
 
 impl<T: Scalar> Preconditioning<T> {
-    /// If it has a factor, `factor` computes that, and the kernel with the id `solve` solves with it.
+    /// If it has a factor, `factor` computes that, and the kernels with these ids solve with it and its transpose.
     pub(super) fn new(
         Setup { matrix, problem: settings, executor, .. }: Setup<'_, '_, T>,
         factor: impl FnOnce(&Side<'_, T>, Preconditioner) -> Result<DeviceCsr<'static, T>>,
-        solve: &str,
+        [forward, backward]: [&str; 2],
     ) -> Result<Self> {
         let lower = || Side::of_definite(matrix, executor);
         let factor: DeviceCsr<'static, T> = match settings.preconditioner() {
@@ -34,13 +36,25 @@ impl<T: Scalar> Preconditioning<T> {
             Preconditioner::Jacobi => return jacobi(&lower()?).map(Self::Weights),
             kind => factor(&lower()?, kind)?,
         };
-        let (kernel, problem) = (triangular::kernel(solve)?, Problem::new(Triangle::Lower));
+        let problem: Problem = Problem::new(Triangle::Lower);
         Ok(Self::Solves(Box::new(Solves {
-            forward: kernel.prepare(&factor, &problem, executor)?,
-            backward: kernel.prepare(&factor, &problem.with_transpose(true), executor)?,
+            forward: triangular::kernel(forward)?.prepare(&factor, &problem, executor)?,
+            backward: triangular::kernel(backward)?.prepare(
+                &factor,
+                &problem.with_transpose(true),
+                executor,
+            )?,
             between: executor.allocate(matrix.rows())?,
             factor_bytes: 4 * factor.offsets().len() + (4 + size_of::<T>()) * factor.nnz(),
         })))
+    }
+
+    /// What of its set-up is no part of a rival's work.
+    pub(super) fn uncharged(&self) -> Duration {
+        match self {
+            Self::Weights(_) => Duration::ZERO,
+            Self::Solves(own) => own.forward.uncharged() + own.backward.uncharged(),
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {

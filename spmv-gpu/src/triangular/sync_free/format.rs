@@ -69,11 +69,7 @@ impl<T: Scalar> Tiles<T> {
         self.fill(side, [DevicePointer::null(); 2])
     }
 
-    fn fill(
-        &mut self,
-        side: &Side<'_, T>,
-        [places, parents]: [DevicePointer<u32>; 2],
-    ) -> Result<()> {
+    fn fill(&mut self, side: &Side<'_, T>, [places, parents]: [DevicePointer<u32>; 2]) -> Result<()> {
         let slices: usize = self.order.slices.len() - 1;
         let job: Filling<T> = Filling {
             side: side.raw(),

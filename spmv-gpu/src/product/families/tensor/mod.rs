@@ -69,7 +69,8 @@ struct Tensor<T: Scalar> {
 
 /// It aims at so many `warps`. Where the groups alone nearly fill the device, it cuts none of a usual length.
 fn default_piece(rows: usize, entries: usize, warps: usize) -> usize {
-    let usual_group: usize = if rows / HEIGHT >= warps / FILLING_SHARE { 4 * entries / rows.max(1) } else { 0 };
+    let usual_group: usize =
+        if rows / HEIGHT >= warps / FILLING_SHARE { 4 * entries / rows.max(1) } else { 0 };
     (entries / warps).max(usual_group).clamp(DEFAULT_PIECES.0, DEFAULT_PIECES.1)
 }
 

@@ -272,3 +272,14 @@ pub(crate) fn symmetric_diagonal_counts_once<B: Device>(subjects: &[Subject<B>])
     let a = matrix(2, 2, &[(0, 0, 1.0), (0, 1, 2.0), (1, 0, 2.0), (1, 1, 3.0)]);
     expect(subjects, &a, 1, &[1.0, 1.0], NAN, &[3.0, 5.0]);
 }
+
+/// A ring of nodes with three unknowns, of which a kernel may keep one triangle. One unknown is infinite.
+pub(crate) fn symmetric_blocks_count_both_ways<B: Device>(subjects: &[Subject<B>]) {
+    let is_near = |&(row, column): &(usize, usize)| (row / 3 + 9 - column / 3) % 7 < 5;
+    let entry = |(row, column): (usize, usize)| (row, column, (1 + row * column % 11) as f64);
+    let entries: Vec<_> = (0..21 * 21).map(|at| (at / 21, at % 21)).filter(is_near).map(entry).collect();
+    let x: Vec<f64> = (0..21).map(|at| if at == 3 { f64::INFINITY } else { at as f64 }).collect();
+    let mut expected = [0.0; 21];
+    entries.iter().for_each(|&(row, column, value)| expected[row] += value * x[column]);
+    expect(&ours(subjects).cloned().collect::<Vec<_>>(), &matrix(21, 21, &entries), 1, &x, NAN, &expected);
+}

@@ -38,6 +38,7 @@ macro_rules! battery {
                 faults::columns_in_clusters_far_apart,
                 faults::runs_of_rows_with_the_same_columns,
                 faults::symmetric_diagonal_counts_once,
+                faults::symmetric_blocks_count_both_ways,
                 contract::wrong_shapes_are_errors,
                 contract::new_values_on_the_same_pattern,
                 contract::plans_hold_no_more_than_their_format,

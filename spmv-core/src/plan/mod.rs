@@ -155,8 +155,8 @@ impl<'a, B: Backend, T: Scalar, P: Operation> Plan<'a, B, T, P> {
     }
 
     /// Takes a copy of new values for the same pattern, in the order in which the caller's matrix stores them, and
-    /// waits until the device has them. Our kernels do not analyse the matrix again, except that `cpu-tiled` does so
-    /// once if its values were all one number. On a wrong length the plan is unchanged.
+    /// waits until the device has them. Our kernels do not analyse the matrix again, except once if the new values
+    /// lack a symmetry or a repetition that the format relies on. On a wrong length the plan is unchanged.
     pub fn set_values(&mut self, values: &B::Slice<T>) -> Result<()> {
         let (start, mut releasing): (Instant, Duration) = (Instant::now(), Duration::ZERO);
         let Self { parts, problem, executor, .. } = self;

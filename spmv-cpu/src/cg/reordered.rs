@@ -7,7 +7,7 @@ use spmv_core::{Csr, CsrView, Result, Scalar};
 
 use super::{Hooks, Outcome};
 use crate::Executor;
-use crate::product::miss_rate;
+use crate::product::{gains_by_symmetry, miss_rate};
 
 /// From this many misses on x for each entry on, another order is tried,
 const MISSES: f64 = 0.1;
@@ -26,7 +26,8 @@ impl Order {
     /// A better order, with the matrix in it. It depends on the pattern alone.
     pub(super) fn find<T: Scalar>(matrix: CsrView<'_, T>) -> Result<Option<(Self, Csr<T>)>> {
         let misses: f64 = miss_rate(matrix, size_of::<T>());
-        if misses < MISSES {
+        // That product has an order of its own.
+        if misses < MISSES || gains_by_symmetry(matrix) {
             return Ok(None);
         }
         let order: Self = Self::breadth_first(matrix)?;

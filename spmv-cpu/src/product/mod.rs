@@ -2,6 +2,7 @@
 
 mod auto;
 mod cache;
+mod clusters;
 mod csr;
 mod grouped;
 mod interleaved;
@@ -16,7 +17,7 @@ mod scatter;
 mod sell;
 mod tiled;
 
-pub(crate) use auto::{auto, is_scattered, miss_rate};
+pub(crate) use auto::{auto, gains_by_symmetry, is_scattered, miss_rate};
 pub use registry::{kernel, kernels};
 pub use rivals::{PINNED_MKL, missing_kernels, mkl_version};
 use spmv_core::product::Problem;

@@ -65,3 +65,9 @@ fn so_does_the_symmetric_kernel() {
         assert_one_result("cpu-symmetric", &matrix, Problem::new(k), &executors);
     }
 }
+
+#[test]
+fn and_so_do_mirrored_blocks() {
+    let matrix = Values::Random.apply(generate("fem:13")).unwrap();
+    assert_one_result("cpu-packed:mirror=1", &matrix, Problem::new(1), &executors());
+}

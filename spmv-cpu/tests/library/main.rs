@@ -5,6 +5,7 @@ mod bits;
 mod cg;
 #[cfg(feature = "faer")]
 mod faer;
+mod mirrored;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod packed;

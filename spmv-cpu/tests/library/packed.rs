@@ -6,7 +6,7 @@ use spmv_cpu::{Csr, Executor, Isa, Layout, Plan, Problem, product};
 
 use crate::generate;
 
-fn executors() -> impl Iterator<Item = Executor> {
+pub(crate) fn executors() -> impl Iterator<Item = Executor> {
     [Isa::Portable, Isa::Neon, Isa::Avx2, Isa::Avx512]
         .into_iter()
         .filter_map(|isa| Executor::default().with_isa(isa).ok())
@@ -16,7 +16,7 @@ fn problems() -> [Problem; 2] {
     [Problem::new(1), Problem::new(5).with_layouts(Layout::ColumnMajor, Layout::ColumnMajor)]
 }
 
-fn assert_multiplies(plan: &Plan<'_, f64>, matrix: &Csr<f64>) {
+pub(crate) fn assert_multiplies(plan: &Plan<'_, f64>, matrix: &Csr<f64>) {
     let trial = Trial::rounded(matrix.view(), plan.problem(), -2.0, 0.5).unwrap();
     let mut y = trial.initial_y().unwrap();
     plan.apply(-2.0, trial.x(), 0.5, &mut y).unwrap();
@@ -24,7 +24,7 @@ fn assert_multiplies(plan: &Plan<'_, f64>, matrix: &Csr<f64>) {
 }
 
 /// Each entry becomes a dense block of 3 x 3.
-fn with_blocks(nodes: &Csr<f64>) -> Csr<f64> {
+pub(crate) fn with_blocks(nodes: &Csr<f64>) -> Csr<f64> {
     let block = |(row, column, value): (usize, usize, f64)| {
         (0..9).map(move |at| (3 * row + at / 3, 3 * column + at % 3, value + at as f64))
     };

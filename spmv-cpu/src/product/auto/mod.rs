@@ -84,6 +84,11 @@ pub(crate) fn is_scattered<T: Scalar>(matrix: CsrView<'_, T>, k: usize) -> bool 
     matrix.cols().saturating_mul(row_bytes) > NEAR_BYTES && miss_rate(matrix, row_bytes) >= SCATTERED
 }
 
+/// Whether its values come from memory, and half of them seem to be mirror images.
+pub(crate) fn gains_by_symmetry<T: Scalar>(matrix: CsrView<'_, T>) -> bool {
+    outgrows_cache::<T>(matrix.nnz(), 1) && packed::looks_mirrored(matrix) && !packed::has_few_values(matrix)
+}
+
 /// What beats the merge path, if anything.
 fn for_spmv<T: Scalar>(matrix: CsrView<'_, T>, calls: usize) -> &'static [&'static str] {
     if calls < CALLS_FOR_LARGE_GAIN {
@@ -91,6 +96,9 @@ fn for_spmv<T: Scalar>(matrix: CsrView<'_, T>, calls: usize) -> &'static [&'stat
     }
     if matrix.nnz() < matrix.rows() && RowOffsets(matrix.offsets()).is_hollow() {
         return &["cpu-dcsr"];
+    }
+    if calls >= CALLS_FOR_FAIR_GAIN && gains_by_symmetry(matrix) {
+        return &["cpu-packed:mirror=1"];
     }
     if is_scattered(matrix, 1) && tiled::always_applies(matrix) {
         return &["cpu-tiled"];

@@ -2,7 +2,6 @@
 
 mod layout;
 mod multiply;
-mod order;
 
 use std::ops::Range;
 
@@ -65,7 +64,7 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let needs_tile: bool = problem.y_layout() == Layout::ColumnMajor;
     let clusters: bool = info.setting(&CLUSTER) == Some(1) && matrix.rows() == matrix.cols() && !needs_tile;
     let order: Option<Buffer<u32>> =
-        clusters.then(|| order::clustered(matrix.into(), executor)).transpose()?;
+        clusters.then(|| super::clusters::clustered(matrix.into(), executor)).transpose()?;
     let reordered: Option<Buffer<u32>> =
         order.as_ref().map(|order| offsets_in(order, offsets)).transpose()?;
     let visited: RowOffsets<'_> = reordered.as_deref().map_or(offsets, RowOffsets);

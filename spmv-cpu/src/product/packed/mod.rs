@@ -4,6 +4,7 @@
 mod encode;
 mod fill;
 mod layout;
+mod mirrored;
 mod misses;
 mod multiply;
 mod style;
@@ -13,6 +14,8 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use layout::{LANES, Layout, Share};
+use mirrored::Mirrored;
+pub(super) use mirrored::looks_mirrored;
 use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Problem, Refresh};
@@ -30,6 +33,8 @@ use crate::{Executor, Isa};
 
 /// The least mean of entries in a step at which a slice takes windows of x rather than single elements.
 const FILL: Parameter = Parameter::range("fill", 1, LANES);
+/// Whether a symmetric matrix of 3 x 3 blocks keeps only half of them, for a single column.
+const MIRROR: Parameter = Parameter::range("mirror", 0, 1);
 /// The most parts for a thread if each is used for several columns, and so should fit in its cache.
 const MANY_PARTS: usize = 256;
 /// The columns that share each load of values and indices.
@@ -39,7 +44,7 @@ pub(super) fn packed() -> Kernel {
     let info =
         KernelInfo::new("cpu-packed", "unpadded slices that load x in windows, and share their patterns");
     Kernel::new(
-        [FILL, STYLE, PREFETCH, PARTS].into_iter().fold(info, KernelInfo::with_parameter),
+        [FILL, STYLE, PREFETCH, MIRROR, PARTS].into_iter().fold(info, KernelInfo::with_parameter),
         prepare,
         prepare,
     )
@@ -80,6 +85,12 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     }
     if k > 1 && !is_column_major(problem) {
         return Err(Unsupported::Layout.into());
+    }
+    if k == 1
+        && setup.info.setting(&MIRROR) == Some(1)
+        && let Some(mirrored) = Mirrored::new(setup)?
+    {
+        return Ok(Box::new(mirrored));
     }
     let style: usize = style_of(setup);
     // A window costs more where it takes several instructions, and saves less where the matrix stays in the cache.

@@ -46,7 +46,8 @@ impl<'a, T: Scalar> Product<'a, T> {
         if rows != cols {
             return Err(Error::Shape(format!("`x' A x` needs a square matrix, and this is {rows} x {cols}")));
         }
-        if rows < LONG || matrix.nnz() / rows >= SHORT_ROW || product::is_scattered(matrix, 1) {
+        let needs_all_rows = || product::is_scattered(matrix, 1) || product::gains_by_symmetry(matrix);
+        if rows < LONG || matrix.nnz() / rows >= SHORT_ROW || needs_all_rows() {
             return Self::whole(matrix.into(), executor);
         }
         let (auto, alone) = (product::auto(), Executor::unpinned(1)?.with_isa(executor.isa())?);

@@ -23,7 +23,7 @@ pub(super) struct Order {
 }
 
 impl Order {
-    /// A better order, with the matrix in it. It depends on the pattern alone.
+    /// A better order, with the matrix in it. It depends on the matrix alone.
     pub(super) fn find<T: Scalar>(matrix: CsrView<'_, T>) -> Result<Option<(Self, Csr<T>)>> {
         let misses: f64 = miss_rate(matrix, size_of::<T>());
         // That product has an order of its own.

@@ -1,5 +1,8 @@
 //! The form of `cpu-packed` for a symmetric matrix of 3 x 3 blocks.
 
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
 use spmv_core::product::Trial;
 use spmv_cpu::generate::Values;
 use spmv_cpu::{Csr, DenseShape, DenseView, DenseViewMut, Executor, Layout, Plan, Problem, product};
@@ -95,4 +98,19 @@ fn the_default_takes_it_past_the_cache_unless_the_values_repeat() {
     assert_eq!(choice(&large), MIRRORED);
     assert_eq!(choice(&Values::Ones.apply(large).unwrap()), "cpu-packed");
     assert_eq!(choice(&symmetric(generate("fem:8"))), "cpu-packed");
+}
+
+#[test]
+fn losing_the_symmetry_does_not_wait_in_rayon() {
+    let matrix = symmetric(generate("fem:15"));
+    let mut lopsided = matrix.clone();
+    lopsided.values_mut()[matrix.nnz() / 3] += 1.0;
+    let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    let mut plan = prepare(&matrix, &Executor::from_pool(pool.clone()));
+    let ((tell, told), (report, reported)) = (mpsc::channel::<()>(), mpsc::channel());
+    pool.spawn(move || report.send(told.recv_timeout(Duration::from_secs(60))).unwrap());
+    plan.set_values(lopsided.view().values()).unwrap();
+    drop(tell);
+    assert_eq!(reported.recv().unwrap(), Err(mpsc::RecvTimeoutError::Disconnected));
+    assert!(!keeps_half(&plan, &lopsided) && plan.bytes() < 10 * matrix.nnz());
 }

@@ -14,8 +14,8 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use layout::{LANES, Layout, Share};
-use mirrored::Mirrored;
 pub(super) use mirrored::looks_mirrored;
+use mirrored::{Mirrored, WhileSymmetric};
 use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Problem, Refresh};
@@ -86,64 +86,68 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     if k > 1 && !is_column_major(problem) {
         return Err(Unsupported::Layout.into());
     }
-    if k == 1
-        && setup.info.setting(&MIRROR) == Some(1)
-        && let Some(mirrored) = Mirrored::new(setup)?
-    {
-        return Ok(Box::new(mirrored));
-    }
-    let style: usize = style_of(setup);
-    // A window costs more where it takes several instructions, and saves less where the matrix stays in the cache.
-    // This decides the order of the sums, so it must not follow the style, which depends on the processor.
-    let fill: usize = setup.info.setting(&FILL).unwrap_or(match (setup.executor.isa(), size_of::<T>()) {
-        (Isa::Avx512, _) if !outgrows_cache::<T>(setup.matrix.nnz(), 1) => 6,
-        (Isa::Avx512, _) | (Isa::Avx2, 4) => 4,
-        (Isa::Avx2, _) => 6,
-        _ => LANES,
-    });
-    let elements: usize = setup.matrix.nnz() + setup.matrix.rows() + setup.matrix.cols();
-    let prefetches: bool =
-        setup.info.setting(&PREFETCH).map_or_else(|| outgrows_cache::<T>(elements, 1), |on| on == 1);
-    let division: Division = Division::new(setup, if k == 1 { 16 } else { MANY_PARTS });
-    let mut slots: Range<usize> = 0..0;
-    let part = |cells: &[Boundary]| {
-        let share: Share = Share::of(cells);
-        slots =
-            slots.end..slots.end + (share.end.entry - share.start.entry + LANES).next_multiple_of(CACHE_LINE);
-        let cuts_row: bool = !share.entries(RowOffsets(setup.matrix.offsets()), share.end.row).is_empty();
-        Part {
-            share,
-            layout: Layout::default(),
-            slots: slots.clone(),
-            table: Table::default(),
-            carry: vec![T::ZERO; if cuts_row { k } else { 0 }],
-        }
-    };
-    let parts: Vec<Part<T>> = division.parts().map(part).collect();
-    let mut packed: Packed<T> = Packed { parts, values: Vec::new().into(), style };
-    let tries_tables: bool = has_few_values(setup.matrix);
-    // Before the layouts, because it fails with an error if memory is short.
-    if !tries_tables {
-        packed.make_room(setup.executor)?;
-    }
-    let mut jobs: Vec<(&mut Part<T>, &[Boundary])> = packed.parts.iter_mut().zip(division.parts()).collect();
-    setup.executor.for_each(&mut jobs, |(part, cells)| {
-        part.layout = encode::encode(setup.matrix.into(), cells, fill);
-        if prefetches {
-            part.layout.prefetches = misses::prefetches::<T>(&part.layout, setup.matrix.into(), part.share);
-        }
-        if tries_tables {
-            part.table.fill(&part.layout, part.share, setup.matrix);
-        }
-    });
-    if !packed.parts.iter().all(|part| part.table.is_used()) {
-        packed.make_room(setup.executor)?;
-        packed.fill_slots(setup);
-    }
-    Ok(Box::new(packed))
+    let may_mirror: bool = k == 1 && setup.info.setting(&MIRROR) == Some(1);
+    Ok(match may_mirror.then(|| Mirrored::new(setup)).transpose()?.flatten() {
+        Some(half) => Box::new(WhileSymmetric::Mirrored(half)),
+        None => Box::new(Packed::new(setup)?),
+    })
 }
 
 impl<T: Element> Packed<T> {
+    fn new(setup: Setup<'_, T>) -> Result<Self> {
+        let (style, k): (usize, usize) = (style_of(setup), setup.problem.k());
+        // A window costs more where it takes several instructions, and saves less where the matrix stays in the cache.
+        // This decides the order of the sums, so it must not follow the style, which depends on the processor.
+        let fill: usize = setup.info.setting(&FILL).unwrap_or(match (setup.executor.isa(), size_of::<T>()) {
+            (Isa::Avx512, _) if !outgrows_cache::<T>(setup.matrix.nnz(), 1) => 6,
+            (Isa::Avx512, _) | (Isa::Avx2, 4) => 4,
+            (Isa::Avx2, _) => 6,
+            _ => LANES,
+        });
+        let elements: usize = setup.matrix.nnz() + setup.matrix.rows() + setup.matrix.cols();
+        let prefetches: bool =
+            setup.info.setting(&PREFETCH).map_or_else(|| outgrows_cache::<T>(elements, 1), |on| on == 1);
+        let division: Division = Division::new(setup, if k == 1 { 16 } else { MANY_PARTS });
+        let mut slots: Range<usize> = 0..0;
+        let part = |cells: &[Boundary]| {
+            let share: Share = Share::of(cells);
+            slots = slots.end
+                ..slots.end + (share.end.entry - share.start.entry + LANES).next_multiple_of(CACHE_LINE);
+            let cuts_row: bool = !share.entries(RowOffsets(setup.matrix.offsets()), share.end.row).is_empty();
+            Part {
+                share,
+                layout: Layout::default(),
+                slots: slots.clone(),
+                table: Table::default(),
+                carry: vec![T::ZERO; if cuts_row { k } else { 0 }],
+            }
+        };
+        let parts: Vec<Part<T>> = division.parts().map(part).collect();
+        let mut packed: Packed<T> = Packed { parts, values: Vec::new().into(), style };
+        let tries_tables: bool = has_few_values(setup.matrix);
+        // Before the layouts, because it fails with an error if memory is short.
+        if !tries_tables {
+            packed.make_room(setup.executor)?;
+        }
+        let mut jobs: Vec<(&mut Part<T>, &[Boundary])> =
+            packed.parts.iter_mut().zip(division.parts()).collect();
+        setup.executor.for_each(&mut jobs, |(part, cells)| {
+            part.layout = encode::encode(setup.matrix.into(), cells, fill);
+            if prefetches {
+                part.layout.prefetches =
+                    misses::prefetches::<T>(&part.layout, setup.matrix.into(), part.share);
+            }
+            if tries_tables {
+                part.table.fill(&part.layout, part.share, setup.matrix);
+            }
+        });
+        if !packed.parts.iter().all(|part| part.table.is_used()) {
+            packed.make_room(setup.executor)?;
+            packed.fill_slots(setup);
+        }
+        Ok(packed)
+    }
+
     fn make_room(&mut self, executor: &Executor) -> Result<()> {
         if self.values.is_empty() {
             self.values = Buffer::zeroed_on(executor, self.parts.last().map_or(0, |part| part.slots.end))?;

@@ -5,6 +5,7 @@
 //! bits do not depend on the threads.
 
 mod cell;
+mod fallback;
 mod multiply;
 mod nodes;
 
@@ -12,18 +13,18 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use cell::{Block, Cell};
+pub(super) use fallback::WhileSymmetric;
 use multiply::{Multiply, Padded};
 use nodes::Nodes;
 pub(crate) use nodes::looks_mirrored;
 use spmv_core::format::{Buffer, RowOffsets};
-use spmv_core::product::Refresh;
 use spmv_core::{DenseView, Result};
 
 use super::layout::BLOCK;
 use crate::product::clusters::clustered;
 use crate::product::operands::SharedY;
 use crate::product::parts::part_count;
-use crate::product::{Algorithm, Call, Setup};
+use crate::product::{Call, Setup};
 use crate::simd::{Element, dispatch, prefetch};
 use crate::{Executor, Isa};
 
@@ -192,8 +193,8 @@ impl<T: Element> Part<T> {
     }
 }
 
-impl<T: Element> Algorithm<T> for Mirrored<T> {
-    fn apply(&mut self, mut call: Call<'_, T>) -> Result<()> {
+impl<T: Element> Mirrored<T> {
+    fn multiply(&mut self, mut call: Call<'_, T>) {
         let Call { executor, alpha, x, beta, .. } = call;
         let Self { parts, blocks, copies, firsts, copies_of_nodes, .. } = self;
         // A node fills a register of AVX2's.
@@ -223,19 +224,15 @@ impl<T: Element> Algorithm<T> for Mirrored<T> {
                 }
             }
         });
-        Ok(())
     }
 
-    fn refresh(&mut self, setup @ Setup { matrix, .. }: Setup<'_, T>) -> Result<Refresh> {
-        // First, so that a failure to prepare it again changes nothing.
-        if !self.all_cells(setup, |cell, _| cell.is_mirrored(matrix)) {
-            return Ok(Refresh::PrepareAgain);
-        }
-        self.all_cells(setup, |cell, blocks| {
-            cell.fill(matrix, blocks);
-            true
-        });
-        Ok(Refresh::Copied)
+    /// Returns false, and changes nothing, if they are not symmetric.
+    fn take_values(&mut self, setup @ Setup { matrix, .. }: Setup<'_, T>) -> bool {
+        self.all_cells(setup, |cell, _| cell.is_mirrored(matrix))
+            && self.all_cells(setup, |cell, blocks| {
+                cell.fill(matrix, blocks);
+                true
+            })
     }
 
     fn bytes(&self) -> usize {

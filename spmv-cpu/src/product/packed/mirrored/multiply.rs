@@ -41,6 +41,7 @@ impl<T: Scalar> Multiply<'_, T> {
     /// # Safety
     /// As for [`Routine::run`], and `N` registers have four lanes.
     #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "each index serves the registers and the memory alike")]
     unsafe fn with<V: Vector<Scalar = T>, const N: usize>(self) {
         let (mut block, mut neighbours): (*const T, *const u16) =
             (self.blocks.as_ptr().cast(), self.cell.neighbours.as_ptr());

@@ -15,20 +15,6 @@ pub(crate) struct Kernel {
     entry: Arc<dyn Any + Send + Sync>,
 }
 
-/// Those of the registry with this name in each backend of this build.
-macro_rules! kernels_of {
-    ($registry:ident) => {{
-        let kernels =
-            spmv_cpu::$registry::kernels().into_iter().map(|kernel| Kernel::new($crate::device::CPU, kernel));
-        #[cfg(feature = "cuda")]
-        let kernels = kernels.chain(
-            spmv_gpu::$registry::kernels().into_iter().map(|kernel| Kernel::new($crate::device::GPU, kernel)),
-        );
-        kernels.collect()
-    }};
-}
-pub(crate) use kernels_of;
-
 impl Kernel {
     pub(crate) fn new(device: &'static str, mut entry: impl AsMut<KernelInfo> + Any + Send + Sync) -> Self {
         Self { info: entry.as_mut().clone(), device, entry: Arc::new(entry) }

@@ -22,6 +22,8 @@ mod doctests;
 #[doc(hidden)]
 pub mod format;
 #[cfg(feature = "cuda")]
+mod given;
+#[cfg(feature = "cuda")]
 pub mod graph;
 #[cfg(all(feature = "cuda", feature = "particles"))]
 pub mod particles;

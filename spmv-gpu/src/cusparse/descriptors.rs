@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use spmv_core::{DenseShape, Layout, Operation, Precision, Result, Scalar, Unsupported};
 
 use super::{Cusparse, Functions, Opaque, Status};
-use crate::product::{Call, Setup};
+use crate::given::{Call, Setup};
 use crate::{DeviceBuffer, DeviceCsrView, DeviceSlice, Executor};
 
 pub(crate) const INDEX_32_BIT: c_int = 2;

@@ -3,17 +3,10 @@
 use std::time::Duration;
 
 use spmv_core::product::Problem;
-use spmv_core::{KernelInfo, Refresh, Result, backend};
+use spmv_core::{KernelInfo, Refresh, Result};
 
 use super::Permutation;
-use crate::{DeviceCsrView, DeviceView, DeviceViewMut, Executor};
-
-/// What a kernel prepares from. The executor's context is current, and the matrix is in its memory.
-pub type Setup<'a, T, P = Problem> = backend::Setup<'a, DeviceCsrView<'a, T>, Executor, P>;
-
-/// One call. The executor's context is current, and the operands have been checked against the problem.
-pub type Call<'a, T> =
-    backend::Call<'a, DeviceCsrView<'a, T>, Executor, T, DeviceView<'a, T>, DeviceViewMut<'a, T>>;
+use crate::given::{Call, Setup};
 
 /// A kernel prepared for one matrix. The plan holds the matrix and checks the operands.
 pub trait Algorithm<T, P = Problem>: Send {

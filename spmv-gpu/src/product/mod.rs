@@ -7,7 +7,7 @@ mod families;
 mod registry;
 mod shared;
 
-pub use algorithm::{Algorithm, Call, Setup};
+pub use algorithm::Algorithm;
 #[doc(hidden)]
 pub use cusparse::require_library;
 pub(crate) use families::{long_row::prepare as prepare_long_row, packed::DottedStencil};
@@ -18,6 +18,7 @@ pub(crate) use shared::{DeviceRearranged, Pattern, gather, transpose};
 use spmv_core::product::Problem;
 use spmv_core::{Result, Scalar};
 
+pub use crate::given::{Call, Setup};
 use crate::{Executor, IntoDeviceCsr};
 
 /// A way to multiply on the GPU, in either precision.

@@ -14,8 +14,8 @@ use spmv_report::records::{Task, Vocabulary};
 use task::Axes;
 pub(crate) use task::Preconditioning;
 
-use super::linear::{Loading, Matrix, Rows};
-use crate::kernel::{Kernel, kernels_of};
+use super::linear::{Loading, Matrix, Rows, kernels_of};
+use crate::kernel::Kernel;
 use crate::options::{Modes, Selection};
 use crate::source::Source;
 use crate::workload::{Case, Choice, Demand, LoadedInput, Workload};

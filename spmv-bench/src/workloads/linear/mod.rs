@@ -4,6 +4,7 @@
 mod axes;
 mod code;
 mod flags;
+mod kernels;
 mod matrix;
 mod plans;
 mod rows;
@@ -12,6 +13,7 @@ pub(crate) use axes::NewValues;
 pub(super) use axes::{Axes, Order};
 pub(super) use code::{Spelling, tuned_id};
 pub(super) use flags::{Flags, MatrixFlags};
+pub(super) use kernels::kernels_of;
 pub(super) use matrix::{Loading, Matrix, OnMatrix, unsolvable};
 pub(super) use plans::{Exercise, OnDevice};
 pub(super) use rows::Rows;

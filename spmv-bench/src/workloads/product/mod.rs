@@ -14,8 +14,8 @@ use serde_json::Value;
 use spmv_core::Extent;
 use spmv_report::records::{Task, Vocabulary};
 
-use super::linear::{Axes, Matrix};
-use crate::kernel::{Kernel, kernels_of};
+use super::linear::{Axes, Matrix, kernels_of};
+use crate::kernel::Kernel;
 use crate::options::{Modes, Selection};
 use crate::source::Source;
 use crate::workload::{Case, Choice, Demand, LoadedInput, Workload};

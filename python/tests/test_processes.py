@@ -91,6 +91,8 @@ def test_a_child_that_is_forked_in_the_middle_of_calls_does_not_hang():
 def test_ctrl_c_ends_a_long_solve():
     chain = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(10**6, 10**6), format="csr")
     planned, b = spmv.plan(chain), np.ones(10**6)
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         spmv.cg(planned, b)

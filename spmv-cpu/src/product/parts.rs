@@ -38,6 +38,9 @@ const CELL_SIZES: [(usize, usize); 3] = [(64, GRAIN), (256, 8 * GRAIN), (4096, S
 /// The fewest rows and entries in a cell, however many columns X has.
 const LEAST_CELL: usize = 64;
 
+/// A cell starts at a multiple of so many rows if one is near, so that it cuts no packed slice in two.
+const SLICE: usize = 8;
+
 /// The merge path in cells that depend on the matrix and the problem alone, and in parts that are whole cells. A kernel
 /// whose sums depend only on the cells gives the same bits on any number of threads.
 ///
@@ -61,7 +64,10 @@ impl Division {
         let count: usize = counts.into_iter().fold(0, usize::max).min(steps / LEAST_CELL).next_power_of_two();
         let mut cells: Vec<Boundary> = Partition::MergePath.boundaries(matrix, count);
         for cell in &mut cells[1..count] {
-            if matrix.row(cell.row).0.len() <= steps / count {
+            let row: usize = cell.row / SLICE * SLICE;
+            if cell.row - row + cell.entry - matrix.row_start(row) <= steps / count / 2 {
+                (cell.row, cell.entry) = (row, matrix.row_start(row));
+            } else if matrix.row(cell.row).0.len() <= steps / count {
                 cell.entry = matrix.row_start(cell.row);
             }
         }

@@ -128,11 +128,14 @@ impl Encoder<'_> {
     fn are_blocks(&self, row: usize) -> bool {
         let columns = |row: usize| &self.pattern.columns[self.entries(row)];
         let own: &[u32] = columns(row);
+        // On the mesh's boundary, a node has only some of its neighbour's columns.
         let is_moved = |other: usize| {
             let shift: u32 = other.wrapping_sub(row) as u32;
-            let others = || &self.pattern.columns[self.pattern.offsets.entries(other)];
-            other < self.pattern.offsets.rows()
-                && others().iter().copied().eq(own.iter().map(|column| column.wrapping_add(shift)))
+            other < self.pattern.offsets.rows() && {
+                let mut others = self.pattern.columns[self.pattern.offsets.entries(other)].iter();
+                let mut moved = own.iter().map(|column| column.wrapping_add(shift));
+                moved.all(|column| others.find(|&&other| other >= column) == Some(&column))
+            }
         };
         let (blocks, rest): (&[[u32; BLOCK]], &[u32]) = own.as_chunks();
         blocks.len() >= LEAST_BLOCKS

@@ -73,7 +73,7 @@ fn prepare<T: Scalar>(
     Ok(Box::new(Hybrid {
         head: DeviceSliced::new(setup, &layout)?,
         width,
-        function: setup.executor.function(&IMAGE, &format!("ell_{}", T::PRECISION))?,
+        function: setup.executor.function_for::<T>(&IMAGE, "ell")?,
         threads: block_threads(setup.info),
         padding: layout.slots() + tail.as_ref().map_or(0, |(_, entries)| entries.values.len())
             - offsets.nnz(),

@@ -74,7 +74,7 @@ fn prepare<T: Scalar>(setup: Setup<'_, T>, is_split: bool) -> Result<Box<dyn Alg
     Ok(Box::new(EllWarp {
         sliced: DeviceSliced::new(setup, &layout)?,
         order: info.order(),
-        function: executor.function(&IMAGE, &format!("ell_warp_{}", T::PRECISION))?,
+        function: executor.function_for::<T>(&IMAGE, "ell_warp")?,
         threads: block_threads(info),
         padding: layout.slots() - matrix.nnz(),
     }))

@@ -60,7 +60,7 @@ pub(crate) fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorith
             threshold as u32,
         )?,
         pieces: setup.executor.store(&long.pieces)?,
-        sum_pieces: setup.executor.function(&IMAGE, &format!("sum_pieces_{}", T::PRECISION))?,
+        sum_pieces: setup.executor.function_for::<T>(&IMAGE, "sum_pieces")?,
         carries: Carries::new(setup, long.pieces.len(), &long.rows)?,
     }))
 }

@@ -46,7 +46,7 @@ fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let tiles = EntryTiles::new(RowOffsets(&setup.matrix.host_offsets()?), TILE_SIZE)?;
     Ok(Box::new(Scatter {
         first_rows: setup.executor.store(&tiles.first_rows)?,
-        function: setup.executor.function(&IMAGE, &format!("scatter_{}", T::PRECISION))?,
+        function: setup.executor.function_for::<T>(&IMAGE, "scatter")?,
         all_rows: EmptyRows::new(setup, true)?,
         x: RowMajorX::new(setup)?,
     }))

@@ -74,7 +74,7 @@ fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         empty_rows: EmptyRows::new(setup, has_empty_rows)?,
         carries: Carries::new(setup, layout.row_ends.len() / WARP, &layout.cuts)?,
         multiply: executor.function(&IMAGE, &format!("segmented_{}_{values}", T::PRECISION))?,
-        fill: executor.function(&IMAGE, &format!("fill_{}", T::PRECISION))?,
+        fill: executor.function_for::<T>(&IMAGE, "fill")?,
     };
     segmented.copy(segmented.slots.entries_from(matrix, None))?;
     Ok(Box::new(segmented))

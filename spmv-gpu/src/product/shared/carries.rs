@@ -106,7 +106,7 @@ impl<T: Scalar> Carries<T> {
             sums: (long_count + short_count > 0)
                 .then(|| executor.allocate(tiles * problem.k()))
                 .transpose()?,
-            function: executor.function(&IMAGE, &format!("add_carries_{}", T::PRECISION))?.overlapping()?,
+            function: executor.function_for::<T>(&IMAGE, "add_carries")?.overlapping()?,
             lanes,
             threads: (most_carries * lanes / MOST_FOR_A_THREAD).next_power_of_two().clamp(4 * WARP, 1024),
         })

@@ -39,7 +39,7 @@ pub(crate) struct Index<T> {
 
 impl<T: Scalar> Index<T> {
     pub(crate) fn new(executor: &Executor, index: &[u32]) -> Result<Self> {
-        let function = |name: &str| executor.function(&IMAGE, &format!("{name}_{}", T::PRECISION));
+        let function = |name: &str| executor.function_for::<T>(&IMAGE, name);
         Ok(Self {
             index: executor.store(index)?,
             functions: [function("gather")?, function("spread")?],
@@ -70,8 +70,7 @@ pub(crate) struct GatheredX<T> {
 
 impl<T: Scalar> GatheredX<T> {
     pub(crate) fn new(executor: &Executor, len: usize) -> Result<Self> {
-        let function: Function =
-            executor.function(&IMAGE, &format!("gather_{}", T::PRECISION))?.overlapping()?;
+        let function: Function = executor.function_for::<T>(&IMAGE, "gather")?.overlapping()?;
         Ok(Self { copy: executor.allocate(len)?, function })
     }
 
@@ -103,7 +102,7 @@ pub(crate) unsafe fn gather<T: Scalar>(
     index: &DeviceSlice<u32>,
     to: &mut DeviceSlice<T>,
 ) -> Result<()> {
-    let function: Function = executor.function(&IMAGE, &format!("gather_{}", T::PRECISION))?;
+    let function: Function = executor.function_for::<T>(&IMAGE, "gather")?;
     // SAFETY: the caller's condition.
     unsafe { launch(&function, index, from.into(), to.into()) }
 }

@@ -130,7 +130,7 @@ impl Order {
             columns: columns.pointer(),
             values: values.pointer(),
         };
-        let function: Function = executor.function(&IMAGE, &format!("copy_rows_{}", T::PRECISION))?;
+        let function: Function = executor.function_for::<T>(&IMAGE, "copy_rows")?;
         // SAFETY: each row has the same length in both.
         unsafe { function.launch_for(job.to.entry_threads(), THREADS, &job) }?;
         work(Setup { matrix: copy, ..setup })

@@ -30,7 +30,7 @@ impl<T: Scalar> RowMajorX<T> {
         if x.layout() == Layout::RowMajor {
             return Ok(Self(None));
         }
-        let function = setup.executor.function(&IMAGE, &format!("transpose_{}", T::PRECISION))?;
+        let function = setup.executor.function_for::<T>(&IMAGE, "transpose")?;
         Ok(Self(Some((setup.executor.allocate(x.span())?, function))))
     }
 

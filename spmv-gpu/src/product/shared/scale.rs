@@ -26,7 +26,7 @@ pub(crate) struct EmptyRows {
 
 impl EmptyRows {
     pub(crate) fn new<T: Scalar>(setup: Setup<'_, T>, has_any: bool) -> Result<Self> {
-        let function = has_any.then(|| setup.executor.function(&IMAGE, &format!("scale_{}", T::PRECISION)));
+        let function = has_any.then(|| setup.executor.function_for::<T>(&IMAGE, "scale"));
         let is_row_major: bool = setup.problem.y_layout() == Layout::RowMajor;
         let lanes: usize = if is_row_major { setup.problem.k().next_power_of_two().min(WARP) } else { 1 };
         Ok(Self { function: function.transpose()?, lanes })

@@ -58,7 +58,7 @@ impl<T: Scalar> DeviceSliced<T> {
             order: layout.order.as_deref().map(|order| Permutation::new(executor, order)).transpose()?,
             slices: executor.store(&slices)?,
             height: layout.height,
-            fill: executor.function(&IMAGE, &format!("fill_{}", T::PRECISION))?,
+            fill: executor.function_for::<T>(&IMAGE, "fill")?,
         };
         let is_renumbered: bool = setup.info.order() != VectorOrder::Plain;
         let positions: Option<DeviceBuffer<u32>> =

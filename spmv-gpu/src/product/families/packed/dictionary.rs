@@ -76,7 +76,7 @@ impl<T: Scalar> FewValues<T> {
         }
         let (dictionary, table): (Dictionary, DeviceBuffer<T>) =
             (Dictionary::new(executor)?, executor.allocate(MOST_KEYS)?);
-        let function: Function = executor.function(&IMAGE, &format!("list_values_{}", T::PRECISION))?;
+        let function: Function = executor.function_for::<T>(&IMAGE, "list_values")?;
         // A sample comes first. It ends the search among varied values, and spares all threads fighting over a slot.
         for (count, each) in [(matrix.nnz().min(THREADS), 1), (matrix.nnz(), VALUES_PER_THREAD)] {
             let job: Listing<T> = Listing {

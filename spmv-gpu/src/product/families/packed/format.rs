@@ -137,7 +137,7 @@ impl<T: Scalar> Format<T> {
     }
 
     fn run(&self, Setup { executor, .. }: Setup<'_, T>, name: &str, job: &Packing<T>) -> Result<()> {
-        let function = executor.function(&BUILD, &format!("{name}_{}", T::PRECISION))?;
+        let function = executor.function_for::<T>(&BUILD, name)?;
         // SAFETY: the slices are those of this matrix's pattern. The survey touches no indices, and gives their number.
         unsafe { function.launch_for(self.slices() * WARP, BUILD_THREADS, job) }
     }

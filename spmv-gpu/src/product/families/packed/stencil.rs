@@ -70,7 +70,7 @@ pub(super) struct Stencil<T: Scalar> {
 impl<T: Scalar> Stencil<T> {
     /// `None` if the rows are of too many kinds. The matrix has entries.
     pub(super) fn find(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Option<Self>> {
-        let function = |name: &str| executor.function(&IMAGE, &format!("{name}_{}", T::PRECISION));
+        let function = |name: &str| executor.function_for::<T>(&IMAGE, name);
         let (dictionary, rows): (Dictionary, usize) = (Dictionary::new(executor)?, matrix.rows());
         let mut stencil: Self = Self {
             of_rows: executor.allocate(rows)?,

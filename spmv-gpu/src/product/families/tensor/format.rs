@@ -54,7 +54,7 @@ impl<T: Scalar> Format<T> {
         Setup { matrix, executor, .. }: Setup<'_, T>,
         Shares { shares, joints }: Shares<T>,
     ) -> Result<Self> {
-        let function = |name: &str| executor.function(&BUILD, &format!("{name}_{}", T::PRECISION));
+        let function = |name: &str| executor.function_for::<T>(&BUILD, name);
         let (merge, mut steps): (Function, DeviceBuffer<u32>) =
             (function("merge")?, executor.filled(shares.len() + 1, 0)?);
         let mut format: Self = Self {

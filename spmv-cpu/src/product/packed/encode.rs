@@ -336,3 +336,28 @@ impl Encoder<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use spmv_core::generate::Generator;
+    use spmv_core::product::Problem;
+
+    use super::*;
+    use crate::Executor;
+    use crate::product::Setup;
+    use crate::product::packed::packed;
+    use crate::product::parts::Division;
+
+    #[test]
+    fn a_small_regular_mesh_is_whole_slices_of_windows_across_its_cells_and_boundary() {
+        let matrix = "fem:8".parse::<Generator>().unwrap().generate().unwrap();
+        let (problem, executor, kernel) = (Problem::new(1), Executor::default(), packed());
+        let setup =
+            Setup { matrix: matrix.view(), problem: &problem, info: kernel.info(), executor: &executor };
+        let division = Division::new(setup, 16);
+        assert!(division.parts().map(|cells| cells.len() - 1).sum::<usize>() > 8);
+        for slice in division.parts().flat_map(|cells| encode(matrix.view().into(), cells, 4).slices) {
+            assert_eq!((slice.source, slice.rows), (Source::Windows, 8), "row {}", slice.row);
+        }
+    }
+}

@@ -12,7 +12,12 @@ macro_rules! registry {
 
         /// The kernel that `id` names: a name that `spmv list` shows, and perhaps parameters, as in `NAME:lanes=8`.
         pub fn kernel(id: &str) -> spmv_core::Result<Kernel> {
-            spmv_core::KernelInfo::select(kernels(), id)
+            // Making every entry would be a third of a small set-up.
+            let entries: Vec<Kernel> = match id.split(':').next() {
+                $(Some($name) => vec![$entry($name)],)*
+                _ => kernels(),
+            };
+            spmv_core::KernelInfo::select(entries, id)
         }
 
         /// The name of each kernel that this build leaves out, with the reason.

@@ -12,18 +12,26 @@ struct Tiling {
   unsigned slack;      // how far a boundary may move back to the start of its row
 };
 
-// A thread for each boundary. Moving it spares short rows a cut, so most matrices need no second launch.
+// A thread for each row, and one for the end, places the boundaries that fall in it. Moving one spares a short row a
+// cut, so most matrices need no second launch.
 extern "C" __global__ void find_boundaries(const Tiling job) {
-  const unsigned tile = blockIdx.x * blockDim.x + threadIdx.x;
-  if (tile > job.tiles) return;
-  const unsigned base = job.offsets[0], total = job.row_steps * job.rows + (job.offsets[job.rows] - base);
-  const unsigned steps = min(size_t{tile} * job.steps, size_t{total});
-  const auto is_unfinished = [&](unsigned row) { return job.offsets[row + 1] - base + job.row_steps * (row + 1) > steps; };
+  const unsigned own = blockIdx.x * blockDim.x + threadIdx.x, lane = threadIdx.x % WARP;
+  const unsigned base = job.offsets[0], start = job.offsets[min(own, job.rows)], end = job.offsets[min(own + 1, job.rows)];
   // The first tile takes any empty rows before the first entry.
-  const unsigned row = tile == 0 ? 0 : first_where(0, job.rows, is_unfinished);
-  const unsigned entry = base + steps - job.row_steps * row;
-  const bool cuts = entry - job.offsets[row] > job.slack;
-  job.boundaries[tile] = {row, cuts ? entry : job.offsets[row], cuts, 0};
+  if (own == 0) job.boundaries[0] = {0, base, false, 0};
+  if (own == job.rows) job.boundaries[job.tiles] = {own, start, false, 0};
+  const auto next_tile = [&](unsigned row, unsigned entry) { return (max(entry - base + job.row_steps * row, 1u) - 1) / job.steps + 1; };
+  const unsigned first = next_tile(own, start), last = own < job.rows ? next_tile(own + 1, end) : first;
+  // The warp shares each row's boundaries, of which a long one has many.
+  for (unsigned holders = __ballot_sync(ALL_LANES, first < last); holders != 0; holders &= holders - 1) {
+    const auto held = [&](unsigned value) { return __shfl_sync(ALL_LANES, value, __ffs(holders) - 1); };
+    const unsigned row = held(own), row_start = held(start), limit = held(last);
+    for (unsigned tile = held(first) + lane; tile < limit; tile += WARP) {
+      const unsigned entry = base + tile * job.steps - job.row_steps * row;
+      const bool cuts = entry - row_start > job.slack;
+      job.boundaries[tile] = {row, cuts ? entry : row_start, cuts, 0};
+    }
+  }
 }
 
 // A warp for each tile. The last tile that leaves a carry for a row also lists that row.

@@ -79,7 +79,7 @@ impl<T: Scalar> Tiles<T> {
         };
         // SAFETY: both functions take a `Tiling`, read valid offsets, and stay within `tiles + 1` boundaries.
         unsafe {
-            executor.function(&IMAGE, "find_boundaries")?.launch_for(tiles + 1, WARP, &job)?;
+            executor.function(&IMAGE, "find_boundaries")?.launch_for(matrix.rows() + 1, 8 * WARP, &job)?;
             executor.function(&IMAGE, "describe_tiles")?.launch_for(tiles * WARP, 4 * WARP, &job)?;
         }
         Ok(Self { boundaries, carries: Carries::listed(setup, tiles, cuts)? })

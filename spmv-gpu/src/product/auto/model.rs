@@ -21,12 +21,16 @@ const RANKING: Cost = (500.0, 35.0);
 
 /// With fewer entries a product is bound by its longest chain of loads, which row bins keep shortest.
 const TINY: f64 = 4e5;
-/// With fewer, they also beat the merge path.
+/// With fewer, they also beat the merge path on long rows.
 const SMALL: f64 = 3e6;
 /// With more, gathering the hot elements of x takes little of what it saves.
 const LARGE: f64 = 16e6;
 /// The bytes of x that a multiprocessor's cache holds.
 const NEAR_BYTES: f64 = 256e3;
+/// From this mean length on, a row keeps a team of lanes busy.
+const LONG_ROW: f64 = 32.0;
+/// The bytes of X that the shared cache keeps beside the matrix and Y.
+const SHARED_BYTES: f64 = 16e6;
 
 /// A matrix that has entries, and a plain product.
 pub(super) struct Model {
@@ -44,8 +48,13 @@ impl Model {
     pub(super) fn choose(&self, survey: impl FnOnce() -> Result<Survey>) -> Result<&'static str> {
         match self.problem.k() {
             1 if self.entries >= TINY && self.repays(PACKING, 0.2) => Ok(self.packed(&survey()?)),
-            1 if self.entries < SMALL => Ok("gpu-row-bins:depth=4"),
+            1 if self.entries < TINY || self.entries < SMALL && self.mean() >= LONG_ROW => {
+                Ok("gpu-row-bins:depth=4")
+            }
             1 => Ok(PLAIN),
+            _ if self.problem.x_layout() == Layout::RowMajor && !self.repays(GROUPING, 0.5) => {
+                Ok(self.row_bins(false))
+            }
             _ => Ok(self.for_columns(&survey()?)),
         }
     }
@@ -80,16 +89,28 @@ impl Model {
             };
         }
         // Groups of long rows that share nothing are cut into many pieces, and gain nothing for it.
-        let is_unshared: bool = survey.columns_among_8 > 0.9 && self.mean() >= 32.0 && self.entries < LARGE;
+        let is_unshared: bool =
+            survey.columns_among_8 > 0.9 && self.mean() >= LONG_ROW && self.entries < LARGE;
         // A tiny product would wait for its longest group.
         let is_brief: bool = self.entries < TINY && (survey.longest > 128 || survey.columns_among_8 > 0.7);
-        let saved: f64 = (1.0 - survey.columns_among_8).max(0.3);
+        let saved: f64 = (1.0 - survey.columns_among_8).max(0.15);
         if is_unshared || is_brief || !self.repays(GROUPING, saved) {
-            return if survey.longest <= 32 { "gpu-row-split" } else { "gpu-row-bins" };
+            return match survey.longest as f64 <= LONG_ROW {
+                true => "gpu-row-split",
+                false => self.row_bins(is_unshared),
+            };
         }
         // Rows that share much already are in a better order than ours.
         let orders: bool = survey.columns_among_32 >= 0.8 && self.mean() * self.row_bytes() >= 1000.0;
         if orders && self.repays(ORDERING, 0.15) { "gpu-tensor:order=1" } else { "gpu-tensor" }
+    }
+
+    /// Sorting parts a row from its neighbours, which costs little if they share nothing or X stays in the cache.
+    fn row_bins(&self, is_unshared: bool) -> &'static str {
+        match self.row_bytes() > 32.0 && (is_unshared || self.cols * self.row_bytes() <= SHARED_BYTES) {
+            true => "gpu-row-bins:sort=1",
+            false => "gpu-row-bins",
+        }
     }
 
     fn mean(&self) -> f64 {
@@ -151,13 +172,18 @@ mod tests {
         assert_eq!(choice(8_000_000, 20, LOCAL, Problem::new(1)), "gpu-packed");
         assert_eq!(choice(8_000_000, 20, LOCAL, Problem::new(32)), "gpu-tensor");
         assert_eq!(choice(8_000_000, 20, SCATTERED, Problem::new(1)), "gpu-packed-bands:order=1");
-        assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(32)), "gpu-row-bins");
+        assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(32)), "gpu-row-bins:sort=1");
+        assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(2)), "gpu-row-bins");
     }
 
     #[test]
     fn a_few_small_products_take_no_survey() {
-        let problem = Problem::new(1).with_expected_calls(10);
-        let model = Model { rows: 1e5, cols: 1e5, entries: 1e6, element_bytes: 8.0, problem, bands: 1 };
-        assert_eq!(model.choose(|| unreachable!()).unwrap(), "gpu-row-bins:depth=4");
+        let at = |k, rows| {
+            let problem = Problem::new(k).with_expected_calls(10);
+            let model = Model { rows, cols: rows, entries: 1e6, element_bytes: 8.0, problem, bands: 1 };
+            model.choose(|| unreachable!()).unwrap()
+        };
+        assert_eq!([at(1, 1e5), at(1, 1e4)], [PLAIN, "gpu-row-bins:depth=4"]);
+        assert_eq!([at(8, 1e5), at(8, 3e5)], ["gpu-row-bins:sort=1", "gpu-row-bins"]);
     }
 }

@@ -24,7 +24,7 @@ pub(crate) use gather::gather;
 pub(super) use gather::{Direction, GatheredX, Index};
 pub(super) use joints::{JointArrays, Joints};
 pub(super) use order::{ORDER, Order};
-pub(super) use panels::{Panel, Panels};
+pub(super) use panels::{PACK_BYTES, Panel, Panels};
 pub(crate) use pattern::Pattern;
 pub use permutation::Permutation;
 pub(crate) use rearranged::DeviceRearranged;

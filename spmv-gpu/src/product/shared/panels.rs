@@ -6,7 +6,7 @@ use super::Product;
 use crate::device::{Function, Image, WARP};
 use crate::product::Setup;
 
-const PACK_BYTES: usize = 16;
+pub(crate) const PACK_BYTES: usize = 16;
 /// The limit of a grid's y dimension.
 const MAX_PANELS: usize = 65535;
 

@@ -1,5 +1,7 @@
 //! A matrix's rows in bins by length, made on the device.
 
+use std::array;
+
 use spmv_core::{Result, Scalar};
 
 use crate::device::{DeviceBuffer, DevicePointer, Function, Image, bytes_of, image, mirror};
@@ -10,19 +12,24 @@ const IMAGE: Image = image!("row_bins_build");
 const THREADS: usize = 1024;
 /// Each has half the shares of the one before, and the last has one.
 pub(super) const BINS: usize = 10;
+/// The classes of length within a bin, if it is sorted.
+const GRADES: usize = 32;
+const CLASSES: usize = BINS * GRADES;
 
 /// `Binning` of `row_bins_build.cu`.
 #[repr(C)]
 struct Binning {
     offsets: DevicePointer<u32>,
-    next: DevicePointer<u32>,
+    taken: DevicePointer<u32>,
     binned: DevicePointer<[u32; 3]>,
     cuts: CutList,
+    starts: [u32; CLASSES],
     rows: u32,
     depth: u32,
+    grades: u32,
 }
 
-mirror!(Binning { offsets, next, binned, cuts, rows, depth } for "row_bins_build": "bin_rows");
+mirror!(Binning { offsets, taken, binned, cuts, starts, rows, depth, grades } for "row_bins_build": "bin_rows");
 
 pub(super) struct Bins<T: Scalar> {
     /// Each is a `Row` of `row_bins.cuh`.
@@ -34,30 +41,40 @@ pub(super) struct Bins<T: Scalar> {
 
 impl<T: Scalar> Bins<T> {
     /// Gives each row the fewest shares that have at most `depth` entries each, or else the most.
-    pub(super) fn new(setup: Setup<'_, T>, depth: usize) -> Result<Self> {
+    pub(super) fn new(setup: Setup<'_, T>, depth: usize, sorts: bool) -> Result<Self> {
         let Setup { matrix, executor, .. } = setup;
-        let (function, mut next): (Function, DeviceBuffer<u32>) =
-            (executor.function(&IMAGE, "bin_rows")?, executor.filled(BINS + 1, 0)?);
+        // Each pass has counters of its own, so that the second waits for no upload.
+        let (function, taken): (Function, DeviceBuffer<u32>) =
+            (executor.function(&IMAGE, "bin_rows")?, executor.filled(2 * (CLASSES + 1), 0)?);
         let counting: Binning = Binning {
             offsets: matrix.offsets().pointer(),
-            next: next.pointer(),
+            taken: taken.pointer(),
             binned: DevicePointer::null(),
             cuts: CutList::none(),
+            starts: [0; CLASSES],
             rows: matrix.rows() as u32,
             depth: depth as u32,
+            grades: if sorts { GRADES as u32 } else { 1 },
         };
         // SAFETY: this pass writes only the counts.
         unsafe { function.launch_for(matrix.rows(), THREADS, &counting) }?;
-        let (counts, mut starts): (Vec<u32>, [u32; BINS + 1]) = (executor.to_vec(&next)?, [0; BINS + 1]);
-        (0..BINS).for_each(|bin| starts[bin + 1] = starts[bin] + counts[bin]);
-        executor.upload_to(&[&starts[..BINS], &[0]].concat(), &mut next)?;
+        let counts: Vec<u32> = executor.to_vec(&taken[..=CLASSES])?;
+        let mut starts: [u32; CLASSES + 1] = [0; CLASSES + 1];
+        (0..CLASSES).for_each(|class| starts[class + 1] = starts[class] + counts[class]);
 
-        let carries: usize = counts[BINS] as usize;
+        let carries: usize = counts[CLASSES] as usize;
         let (rows, cuts): (DeviceBuffer<[u32; 3]>, Cuts) =
-            (executor.allocate(starts[BINS] as usize)?, Cuts::new(executor, carries)?);
-        let filling: Binning = Binning { binned: rows.pointer(), cuts: cuts.list(), ..counting };
-        // SAFETY: each bin has the places that were counted, and each cut row has a carry.
+            (executor.allocate(starts[CLASSES] as usize)?, Cuts::new(executor, carries)?);
+        let filling: Binning = Binning {
+            taken: taken[CLASSES + 1..].pointer(),
+            binned: rows.pointer(),
+            cuts: cuts.list(),
+            starts: array::from_fn(|class| starts[class]),
+            ..counting
+        };
+        // SAFETY: each class has the places that were counted, and each cut row has a carry.
         unsafe { function.launch_for(matrix.rows(), THREADS, &filling) }?;
+        let starts: [u32; BINS + 1] = array::from_fn(|bin| starts[bin * GRADES]);
         Ok(Self { rows, starts, carries: Carries::listed(setup, carries, cuts)? })
     }
 

@@ -10,23 +10,33 @@ use spmv_core::product::Refresh;
 use spmv_core::{KernelInfo, Parameter, Result, Scalar, Unsupported};
 
 use crate::device::{DevicePointer, Image, WARP, image, mirror};
-use crate::product::shared::{Panel, Panels, Product, RowMajorX};
+use crate::product::shared::{PACK_BYTES, Panel, Panels, Product, RowMajorX};
 use crate::product::{Algorithm, Call, Kernel, Setup};
 
 const IMAGE: Image = image!("row_bins");
 /// The most entries for a lane, unless its row has a whole block.
-const DEPTH: Parameter = Parameter::choice("depth", &[4, 8, 16, 32, 64]);
+const DEPTH: Parameter = Parameter::choice("depth", &[4, 8, 16, 32, 64, 128]);
+const DEFAULT_DEPTHS: (usize, usize) = (16, 128);
+/// Whether each bin is sorted by length. Rows of one length go through X's rows at the same pace, and so find each
+/// other's in the cache. Their neighbours in the matrix then run at other times.
+const SORT: Parameter = Parameter::range("sort", 0, 1);
+/// The threads that a multiprocessor has the registers for.
+const RESIDENT_THREADS: usize = 1280;
 /// The warps in a block.
 const WARPS: Parameter = Parameter::choice("warps", &[4, 8, 16]);
 /// The most lanes across the columns. With fewer, more of a block's lanes share a long row's entries.
 const LANES: Parameter = Parameter::choice("lanes", &[4, 8, 16, 32]);
+/// Sorted bins take narrow panels, so that the cache holds more rows of X.
+const SORTED_LANES: usize = 8;
+/// The lanes that share their loads of the matrix.
+const QUAD: usize = 4;
 /// The columns that a lane takes of X as it lies.
 const COLUMNS: Parameter = Parameter::choice("columns", &[4, 8]);
 
 pub(crate) fn row_bins(name: &'static str) -> Kernel {
     let info: KernelInfo = KernelInfo::new(name, "up to a block for each row, by its length");
     Kernel::new(
-        info.with_parameter(DEPTH).with_parameter(WARPS).with_parameter(LANES),
+        [DEPTH, WARPS, LANES, SORT].into_iter().fold(info, KernelInfo::with_parameter),
         prepare_adjacent,
         prepare_adjacent,
     )
@@ -75,25 +85,41 @@ struct Binned<T: Scalar> {
 }
 
 fn prepare_adjacent<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
-    let lanes: usize = setup.info.setting(&LANES).unwrap_or(WARP);
+    let Setup { matrix, problem, info, executor } = setup;
+    let lanes: usize = info.setting(&LANES).unwrap_or(if sorts(info) { SORTED_LANES } else { WARP });
     let panels: Panels = Panels::of_lanes(setup, &IMAGE, &format!("row_bins_{}", T::PRECISION), lanes)?;
-    prepare(setup, Reading::Adjacent(panels, RowMajorX::new(setup)?))
+    let packs: usize = problem.k().div_ceil(PACK_BYTES / size_of::<T>());
+    // As deep as still fills the device, since rows that run at once share X. Lanes without a quad need their
+    // neighbours' entries beside their own.
+    let depth: usize = match packs.next_power_of_two() >= QUAD {
+        true => matrix.nnz().saturating_mul(packs) / (executor.multiprocessors()? * RESIDENT_THREADS),
+        false => 0,
+    };
+    let depth: usize = depth.clamp(DEFAULT_DEPTHS.0, DEFAULT_DEPTHS.1).next_power_of_two();
+    prepare(setup, Reading::Adjacent(panels, RowMajorX::new(setup)?), depth)
 }
 
 fn prepare_strided<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let columns: usize = setup.info.setting(&COLUMNS).unwrap_or(if setup.problem.k() > 4 { 8 } else { 4 });
     let name: String = format!("strided_{}_{columns}", T::PRECISION);
-    prepare(setup, Reading::Strided(Panel::new(setup, &IMAGE, &name, 1, columns)?))
+    prepare(setup, Reading::Strided(Panel::new(setup, &IMAGE, &name, 1, columns)?), DEFAULT_DEPTHS.0)
 }
 
-fn prepare<T: Scalar>(setup: Setup<'_, T>, reading: Reading<T>) -> Result<Box<dyn Algorithm<T>>> {
+fn sorts(info: &KernelInfo) -> bool {
+    info.setting(&SORT) == Some(1)
+}
+
+fn prepare<T: Scalar>(
+    setup: Setup<'_, T>,
+    reading: Reading<T>,
+    default_depth: usize,
+) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { problem, info, .. } = setup;
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
-    let depth: usize = info.setting(&DEPTH).unwrap_or(16);
     Ok(Box::new(Binned {
-        bins: Bins::new(setup, depth)?,
+        bins: Bins::new(setup, info.setting(&DEPTH).unwrap_or(default_depth), sorts(info))?,
         reading,
         threads: info.setting(&WARPS).unwrap_or(8) * WARP,
     }))

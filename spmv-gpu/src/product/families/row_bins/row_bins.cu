@@ -4,7 +4,7 @@
 #include "product/shared/pack.cuh"
 
 // As in mod.rs.
-constexpr unsigned MOST_THREADS = 512;
+constexpr unsigned MOST_THREADS = 512, QUAD = 4;
 
 struct Bin {
   unsigned first_block, first_row, end_row;
@@ -94,6 +94,38 @@ __device__ typename Lane::Sums sum_of_entries(const Product<T>& product, const L
   return sums;
 }
 
+// The same for one of a row's `shares`, if that has whole quads of lanes. A quad loads four adjacent entries at once
+// and passes them round, which takes a quarter of the cache's cycles. The whole warp must call it.
+template <typename T, typename Lane>
+__device__ typename Lane::Sums sum_by_quads(const Product<T>& product, const Lane& lane, const Row& row, unsigned share, unsigned share_bits) {
+  using Sums = typename Lane::Sums;
+  const unsigned stride = QUAD << share_bits;
+  unsigned entry = row.start + share * QUAD + threadIdx.x % QUAD;
+  const auto load_column = [&] { return entry < row.end ? __ldg(product.columns + entry) : PADDING; };
+  unsigned column = load_column();
+  T value = 0;
+  Sums xs[QUAD] = {}, sums{};
+  const auto add_terms = [&] {
+#pragma unroll
+    for (unsigned i = 0; i < QUAD; ++i) sums.add(__shfl_sync(ALL_LANES, value, i, QUAD), xs[i]);
+  };
+
+#pragma unroll 1
+  for (unsigned rounds = max_over_lanes(row.end - row.start + stride - 1) / QUAD >> share_bits; rounds != 0; --rounds) {
+    add_terms();
+#pragma unroll
+    for (unsigned i = 0; i < QUAD; ++i) {
+      const unsigned passed = __shfl_sync(ALL_LANES, column, i, QUAD);
+      xs[i] = passed == PADDING ? Sums{} : lane.x_of(passed);
+    }
+    value = entry < row.end ? __ldg(product.values + entry) : T(0);
+    entry += stride;
+    column = load_column();
+  }
+  add_terms();
+  return sums;
+}
+
 template <typename T, unsigned WIDTH, typename Lane>
 __device__ void multiply(const BinnedProduct<T>& job) {
   using Sums = typename Lane::Sums;
@@ -109,7 +141,9 @@ __device__ void multiply(const BinnedProduct<T>& job) {
 
   // Lanes past the bin's last row stay, because the shuffles need the whole warp.
   const Row row = place < bin.end_row ? job.rows[place] : Row{PADDING, 0, 0};
-  Sums sums = sum_of_entries(job.product, lane, row.start + (member >> job.lane_bits), row.end, team >> job.lane_bits);
+  const unsigned share = member >> job.lane_bits, share_bits = bin.team_bits - job.lane_bits;
+  Sums sums = Lane::MOST_LANES >= QUAD && lanes >= QUAD ? sum_by_quads(job.product, lane, row, share, share_bits)
+                                                        : sum_of_entries(job.product, lane, row.start + share, row.end, 1u << share_bits);
   sums.each([&](T& sum, unsigned) { sum = sum_over_lanes(sum, lanes, min(team, WARP)); });
   if (team > WARP) {
     const unsigned warp = threadIdx.x / WARP;

@@ -54,7 +54,8 @@ pub(crate) trait Selecting: Vector {
         }
     }
 
-    /// The same, with the same bits, if all of `values` are one number.
+    /// The same, with the same bits, if each lane's value lies at its own place: all are one number, or `mask` has
+    /// only leading lanes.
     #[inline(always)]
     unsafe fn add_masked(self, values: *const Self::Scalar, factors: Self, mask: u8) -> Self {
         // SAFETY: the caller's conditions.
@@ -145,19 +146,19 @@ impl<V: Selecting> Eight<V> {
         each!(self, |index| V::load(values.add(index * V::LANES)).mul_add(factors.0[index], self.0[index]))
     }
 
-    /// With `are_equal`, all eight of `values` are one number.
+    /// With `are_in_place`, as [`Selecting::add_masked`].
     #[inline(always)]
     pub(crate) unsafe fn add_spread(
         self,
         values: *const V::Scalar,
-        are_equal: bool,
+        are_in_place: bool,
         factors: Self,
         mask: u8,
     ) -> Self {
         each!(self, |index| {
             let (first, sum, factors): (usize, V, V) = (index * V::LANES, self.0[index], factors.0[index]);
-            match are_equal {
-                true => sum.add_masked(values, factors, mask >> first),
+            match are_in_place {
+                true => sum.add_masked(values.add(first), factors, mask >> first),
                 false => sum.add_spread(values.add(lanes_before(mask, first)), factors, mask >> first),
             }
         })

@@ -81,6 +81,13 @@ impl Selecting for F64x4 {
         let sums: __m256d = _mm256_fmadd_pd(_mm256_castps_pd(values), factors.0, self.0);
         Self(_mm256_blendv_pd(sums, self.0, _mm256_castps_pd(off)))
     }
+
+    #[inline(always)]
+    unsafe fn add_masked(self, values: *const f64, factors: Self, mask: u8) -> Self {
+        let (_, off): (__m256, __m256) = spread(values.cast(), &DOUBLE_SPREADS[usize::from(mask & 15)]);
+        let sums: __m256d = _mm256_fmadd_pd(_mm256_loadu_pd(values), factors.0, self.0);
+        Self(_mm256_blendv_pd(sums, self.0, _mm256_castps_pd(off)))
+    }
 }
 
 impl Selecting for F32x8 {
@@ -95,6 +102,12 @@ impl Selecting for F32x8 {
     unsafe fn add_spread(self, values: *const f32, factors: Self, mask: u8) -> Self {
         let (values, off): (__m256, __m256) = spread(values, &SINGLE_SPREADS[usize::from(mask)]);
         Self(_mm256_blendv_ps(_mm256_fmadd_ps(values, factors.0, self.0), self.0, off))
+    }
+
+    #[inline(always)]
+    unsafe fn add_masked(self, values: *const f32, factors: Self, mask: u8) -> Self {
+        let (_, off): (__m256, __m256) = spread(values, &SINGLE_SPREADS[usize::from(mask)]);
+        Self(_mm256_blendv_ps(_mm256_fmadd_ps(_mm256_loadu_ps(values), factors.0, self.0), self.0, off))
     }
 }
 
@@ -137,7 +150,7 @@ impl Selecting for F64x8 {
 
     #[inline(always)]
     unsafe fn add_masked(self, values: *const f64, factors: Self, mask: u8) -> Self {
-        Self(_mm512_mask3_fmadd_pd(_mm512_set1_pd(*values), factors.0, self.0, mask))
+        Self(_mm512_mask3_fmadd_pd(_mm512_loadu_pd(values), factors.0, self.0, mask))
     }
 }
 
@@ -166,6 +179,6 @@ impl Selecting for MaskedF32x8 {
 
     #[inline(always)]
     unsafe fn add_masked(self, values: *const f32, factors: Self, mask: u8) -> Self {
-        Self(_mm256_mask3_fmadd_ps(_mm256_set1_ps(*values), factors.0, self.0, mask))
+        Self(_mm256_mask3_fmadd_ps(_mm256_loadu_ps(values), factors.0, self.0, mask))
     }
 }

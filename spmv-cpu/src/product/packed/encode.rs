@@ -21,6 +21,8 @@ const VERY_LONG: usize = 512;
 const LEAST_TWINS: usize = 4;
 /// Fewer blocks in a row would do the same.
 const LEAST_BLOCKS: usize = 6;
+/// Fewer whole steps before ragged ones would not pay for the end of another loop.
+const LEAST_WHOLE: usize = 4;
 /// The head of a lane that has no entry left.
 const DONE: u32 = u32::MAX;
 
@@ -73,12 +75,18 @@ fn slice(row: usize, rows: usize, target: Target) -> Slice {
         row: row as u32,
         origin: 0,
         steps: 0,
+        whole: 0,
         window: 0,
         source: Source::Near,
         target,
         rows: rows as u8,
         repeats: 1,
     }
+}
+
+/// How many of a slice's `steps` to take as whole, if so many of the first are.
+fn whole_steps(leading: usize, steps: usize) -> u32 {
+    if leading >= LEAST_WHOLE.min(steps) { leading as u32 } else { 0 }
 }
 
 impl Encoder<'_> {
@@ -124,7 +132,8 @@ impl Encoder<'_> {
         }
     }
 
-    /// Whether the rows from `row` are a row of blocks, and not one of a regular mesh, whose slices share their windows.
+    /// Whether the rows from `row` are a row of blocks, and not one of a regular mesh that can have windows, which
+    /// its slices share.
     fn are_blocks(&self, row: usize) -> bool {
         let columns = |row: usize| &self.pattern.columns[self.entries(row)];
         let own: &[u32] = columns(row);
@@ -142,8 +151,7 @@ impl Encoder<'_> {
             && rest.is_empty()
             && blocks.iter().all(|block| block[BLOCK - 1] - block[0] == BLOCK as u32 - 1)
             && (row + 1..row + BLOCK).all(|other| columns(other) == own)
-            && !is_moved(row + BLOCK)
-            && !is_moved(row.wrapping_sub(BLOCK))
+            && (self.fill >= LANES || !is_moved(row + BLOCK) && !is_moved(row.wrapping_sub(BLOCK)))
     }
 
     fn add_blocks(&mut self, row: usize) {
@@ -255,7 +263,7 @@ impl Encoder<'_> {
         }
         self.layout.windows.truncate(first);
         let steps = all.chunks(LANES).map(|step| from_fn(|lane| step.get(lane).copied()));
-        self.add_steps(single, all[0]..all[all.len() - 1], !all.len().is_multiple_of(LANES), steps);
+        self.add_steps(single, all[0]..all[all.len() - 1], all.len() / LANES, steps);
     }
 
     /// Makes a slice of the windows from `first` on, or of equal ones that came before.
@@ -263,7 +271,7 @@ impl Encoder<'_> {
         let (earlier, own): (&mut [Window], &mut [Window]) = self.layout.windows.split_at_mut(first);
         let origin: u32 = own[0].column;
         own.iter_mut().for_each(|window| window.column -= origin);
-        let is_band: bool = own.iter().all(|window| window.picks == Window::STRAIGHT);
+        let straight: usize = own.iter().take_while(|window| window.picks == Window::STRAIGHT).count();
         let mix = |hash: u64, window: &Window| {
             (hash.rotate_left(23) ^ u64::from(window.column) << 32 ^ u64::from(window.picks))
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15)
@@ -274,7 +282,8 @@ impl Encoder<'_> {
             origin,
             steps: own.len() as u32,
             window: if is_known { known } else { first as u32 },
-            source: if is_band { Source::Band } else { Source::Windows },
+            whole: whole_steps(straight, own.len()),
+            source: Source::Windows,
             ..slice
         };
         if is_known {
@@ -289,19 +298,21 @@ impl Encoder<'_> {
         let most: u32 = own.iter().filter_map(|columns| columns.last().copied()).max().unwrap_or(0);
         let depth: usize = own.iter().map(|columns| columns.len()).max().unwrap_or(0);
         let steps = (0..depth).map(|step| own.map(|columns| columns.get(step).copied()));
-        self.add_steps(slice, least..most, own.iter().any(|columns| columns.len() < depth), steps);
+        let shortest: usize = own.iter().map(|columns| columns.len()).min().unwrap_or(0);
+        self.add_steps(slice, least..most, shortest, steps);
     }
 
-    /// `reach` has the least and the greatest column of `steps`.
+    /// `reach` has the least and the greatest column of `steps`, and the `leading` ones have every lane on.
     fn add_steps(
         &mut self,
         slice: Slice,
         reach: Range<u32>,
-        is_ragged: bool,
+        leading: usize,
         steps: impl ExactSizeIterator<Item = [Option<u32>; LANES]>,
     ) {
         let (is_near, count): (bool, usize) = (reach.len() <= u16::MAX.into(), steps.len());
-        for step in steps {
+        let whole: u32 = whole_steps(leading, count);
+        for (index, step) in steps.enumerate() {
             // A lane that is off reads the origin, and drops it.
             let columns: [u32; LANES] = step.map(|column| column.unwrap_or(reach.start) - reach.start);
             if is_near {
@@ -309,19 +320,14 @@ impl Encoder<'_> {
             } else {
                 self.layout.far_columns.push(columns);
             }
-            if is_ragged {
+            if index >= whole as usize {
                 let off: u8 =
                     step.iter().enumerate().map(|(lane, column)| u8::from(column.is_none()) << lane).sum();
                 self.layout.masks.push(ALL_LANES - off);
             }
         }
-        let source: Source = match (is_near, is_ragged) {
-            (true, false) => Source::Near,
-            (true, true) => Source::NearRagged,
-            (false, false) => Source::Far,
-            (false, true) => Source::FarRagged,
-        };
-        self.layout.slices.push(Slice { origin: reach.start, steps: count as u32, source, ..slice });
+        let source: Source = if is_near { Source::Near } else { Source::Far };
+        self.layout.slices.push(Slice { origin: reach.start, steps: count as u32, whole, source, ..slice });
     }
 
     fn push(&mut self, slice: Slice) {
@@ -340,7 +346,7 @@ impl Encoder<'_> {
 #[cfg(test)]
 mod tests {
     use spmv_core::generate::Generator;
-    use spmv_core::product::Problem;
+    use spmv_core::product::{Partition, Problem};
 
     use super::*;
     use crate::Executor;
@@ -359,5 +365,25 @@ mod tests {
         for slice in division.parts().flat_map(|cells| encode(matrix.view().into(), cells, 4).slices) {
             assert_eq!((slice.source, slice.rows), (Source::Windows, 8), "row {}", slice.row);
         }
+    }
+
+    fn layout_of(text: &str, fill: usize) -> Layout {
+        let matrix = text.parse::<Generator>().unwrap().generate().unwrap();
+        encode(matrix.view().into(), &Partition::MergePath.boundaries(matrix.view(), 1), fill)
+    }
+
+    #[test]
+    fn a_regular_mesh_is_blocks_where_windows_are_dear() {
+        assert!(layout_of("fem:8", LANES).slices.iter().all(|slice| slice.source == Source::Blocks));
+    }
+
+    #[test]
+    fn only_the_last_step_of_a_long_row_has_a_mask() {
+        let dense = layout_of("dense:1x100", 4).slices[0];
+        assert_eq!((dense.source, dense.steps, dense.whole), (Source::Windows, 13, 12));
+        let scattered = layout_of("random:3000:61", LANES);
+        let long = |slice: &Slice| slice.target == Target::Single && slice.whole + 1 >= slice.steps;
+        assert!(scattered.slices.iter().all(long));
+        assert!((2000..=3000).contains(&scattered.masks.len()), "{}", scattered.masks.len());
     }
 }

@@ -18,7 +18,7 @@ pub(super) fn fill<T: Scalar>(layout: &Layout, share: Share, matrix: CsrView<'_,
     }
 }
 
-/// A slice with its own part of each list that it uses.
+/// A slice with its own part of each list that it uses, after its whole steps.
 pub(super) struct WithLists<'a> {
     pub(super) slice: &'a Slice,
     windows: &'a [Window],
@@ -30,12 +30,15 @@ pub(super) struct WithLists<'a> {
 pub(super) fn with_lists(layout: &Layout) -> impl Iterator<Item = WithLists<'_>> {
     let (mut listed, mut masks) = (layout.listed_rows.iter(), &layout.masks[..]);
     layout.slices.iter().map(move |slice| {
-        let is_ragged: bool = matches!(slice.source, Source::NearRagged | Source::FarRagged | Source::Blocks);
-        let steps_if = |has_them: bool| if has_them { slice.steps as usize } else { 0 };
+        let has_masks: bool = matches!(slice.source, Source::Near | Source::Far | Source::Blocks);
+        let steps_if = |has_them: bool| if has_them { (slice.steps - slice.whole) as usize } else { 0 };
         WithLists {
             slice,
-            windows: &layout.windows[slice.window as usize..][..steps_if(slice.source == Source::Windows)],
-            masks: masks.split_off(..steps_if(is_ragged)).expect("each step has a mask"),
+            windows: match slice.source {
+                Source::Windows => &layout.windows[(slice.window + slice.whole) as usize..][..steps_if(true)],
+                _ => &[],
+            },
+            masks: masks.split_off(..steps_if(has_masks)).expect("each step has a mask"),
             lanes: match slice.target {
                 Target::Listed => *listed.next().expect("it has a list"),
                 _ => from_fn(|lane| (lane as u16).min(u16::from(slice.rows) - 1)),
@@ -60,7 +63,7 @@ impl WithLists<'_> {
         packed: &mut [T],
     ) -> usize {
         let (offsets, values): (RowOffsets<'_>, &[T]) = (RowOffsets(matrix.offsets()), matrix.values());
-        let Slice { source, target, rows, steps, .. } = *self.slice;
+        let Slice { source, target, rows, steps, whole, .. } = *self.slice;
         if target == Target::Single {
             let own: &[T] = &values[share.entries(offsets, row)];
             packed[..own.len()].copy_from_slice(own);
@@ -68,18 +71,22 @@ impl WithLists<'_> {
         }
         let firsts: [usize; LANES] =
             self.lanes.map(|lane| share.entries(offsets, row + usize::from(lane)).start);
+        let whole = repeat_n(ALL_LANES, whole as usize);
         match source {
-            Source::Windows => {
-                interleave(values, firsts, self.windows.iter().map(|window| window.mask()), packed)
-            }
+            Source::Windows => interleave(
+                values,
+                firsts,
+                whole.chain(self.windows.iter().map(|window| window.mask())),
+                packed,
+            ),
             Source::Twins => interleave(
                 values,
                 firsts,
                 repeat_n(ALL_LANES >> (LANES as u8 - rows), steps as usize),
                 packed,
             ),
-            Source::NearRagged | Source::FarRagged => {
-                interleave(values, firsts, self.masks.iter().copied(), packed)
+            Source::Near | Source::Far => {
+                interleave(values, firsts, whole.chain(self.masks.iter().copied()), packed)
             }
             Source::Blocks => {
                 let mut count: usize = 0;
@@ -95,9 +102,6 @@ impl WithLists<'_> {
                     }
                 }
                 count
-            }
-            Source::Band | Source::Near | Source::Far => {
-                interleave(values, firsts, repeat_n(ALL_LANES, steps as usize), packed)
             }
         }
     }

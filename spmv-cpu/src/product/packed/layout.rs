@@ -22,7 +22,7 @@ pub(super) struct Layout {
     pub(super) windows: Vec<Window>,
     pub(super) near_columns: Vec<[u16; LANES]>,
     pub(super) far_columns: Vec<[u32; LANES]>,
-    /// For each step of a ragged slice.
+    /// For each step that is not whole, unless it has a window.
     pub(super) masks: Vec<u8>,
     pub(super) listed_rows: Vec<[u16; LANES]>,
     /// The same number for each slice: columns that later ones need.
@@ -35,13 +35,15 @@ pub(super) struct Slice {
     /// The column that its own are counted from.
     pub(super) origin: u32,
     pub(super) steps: u32,
+    /// So many of the first steps have every lane on, and take any window as it lies. They need no mask.
+    pub(super) whole: u32,
     /// Its first in [`Layout::windows`], if it has any.
     pub(super) window: u32,
     pub(super) source: Source,
     pub(super) target: Target,
     /// The lanes that have a row.
     pub(super) rows: u8,
-    /// How many such slices follow one another, each eight rows and columns further on.
+    /// How many such slices follow one another, each eight rows and columns further on. Only windows repeat.
     pub(super) repeats: u8,
 }
 
@@ -55,20 +57,16 @@ impl Slice {
 /// How a slice finds its elements of x.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Source {
-    /// Every step takes a whole window as it lies.
-    Band,
     Windows,
     /// Its rows have the same columns, so a step takes one 16-bit column for all of them.
     Twins,
     /// Its rows are one row of dense blocks. A lane takes a block in each step, by the 32-bit number of its first column,
-    /// and the steps are ragged. Their values go by column, then by row, and then by lane.
+    /// and no step is whole. Their values go by column, then by row, and then by lane.
     Blocks,
-    /// By 16-bit columns, with every lane on.
+    /// By 16-bit columns.
     Near,
-    NearRagged,
-    /// By 32-bit columns, with every lane on.
+    /// By 32-bit columns.
     Far,
-    FarRagged,
 }
 
 /// Where a slice's sums go.

@@ -101,7 +101,6 @@ impl<T: Element> Packed<T> {
         let fill: usize = setup.info.setting(&FILL).unwrap_or(match (setup.executor.isa(), size_of::<T>()) {
             (Isa::Avx512, _) if !outgrows_cache::<T>(setup.matrix.nnz(), 1) => 6,
             (Isa::Avx512, _) | (Isa::Avx2, 4) => 4,
-            (Isa::Avx2, _) => 6,
             _ => LANES,
         });
         let elements: usize = setup.matrix.nnz() + setup.matrix.rows() + setup.matrix.cols();

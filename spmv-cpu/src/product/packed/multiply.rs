@@ -4,7 +4,7 @@ use std::mem;
 
 use spmv_core::Scalar;
 
-use super::layout::{ALL_LANES, BLOCK, LANES, Layout, NEIGHBOURHOOD, Slice, Source, Target, Window};
+use super::layout::{BLOCK, LANES, Layout, NEIGHBOURHOOD, Slice, Source, Target, Window};
 use super::style::{FAR, RESIDENT, STAGED, TABULAR, UNIFORM};
 use crate::product::operands::SharedY;
 use crate::simd::{Eight, Routine, Selecting, Vector, finish_streaming, prefetch, prefetch_far};
@@ -44,18 +44,18 @@ struct Cursor<T, const STYLE: usize> {
     listed_rows: *const [u16; LANES],
 }
 
-/// Each column's sum of `$steps` steps. A step binds `$shared` once, and adds to each `$sum` from its `$x`. For a lone
-/// column two sums take turns, to cover the latency of addition.
+/// Each column's sum of one or more loops over `$steps`. A step binds `$shared` once, and adds to each `$sum` from its
+/// `$x`. For a lone column two sums take turns, to cover the latency of addition.
 macro_rules! sums_of {
-    ($xs:ident, $steps:expr, |$step:ident| $shared:pat = $taken:expr, |$sum:ident, $x:ident| $added:expr) => {{
+    ($xs:ident, $(($steps:expr, |$step:ident| $shared:pat = $taken:expr, |$sum:ident, $x:ident| $added:expr)),+) => {{
         let (mut sums, mut other): ([Eight<V>; K], Eight<V>) = ([Eight::zero(); K], Eight::zero());
-        for $step in 0..$steps {
+        $(for $step in $steps {
             let $shared = $taken;
             for column in 0..K {
                 let ($sum, $x): (Eight<V>, *const T) = (sums[column], $xs[column]);
                 sums[column] = if K == 1 { mem::replace(&mut other, $added) } else { $added };
             }
-        }
+        })+
         if K == 1 {
             sums[0] = sums[0].add(other);
         }
@@ -85,36 +85,27 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Routine
                     self.x.iter().for_each(|x| prefetch_far(x.wrapping_add(column as usize)));
                 }
             }
-            if K == 1 && slice.target == Target::Listed {
-                y_front = (y_front + LANES).max(slice.row as usize + NEIGHBOURHOOD);
-                prefetch(self.y[0].row(y_front));
+            if STYLE != UNIFORM
+                && let Some(starts) = self.starts
+            {
+                cursor.values =
+                    self.values.as_ptr().wrapping_add(starts.get(index).copied().unwrap_or(0) as usize);
             }
-            // Without values to wait for, a stencil waits for the part of x that its last step meets first.
-            let front: usize = match matches!(STYLE, TABULAR | UNIFORM) && slice.repeats > 1 {
-                true => {
-                    (slice.origin + layout.windows[(slice.window + slice.steps - 1) as usize].column) as usize
+            // SAFETY: the slices come in the order in which their lists were written.
+            unsafe {
+                if slice.source == Source::Windows {
+                    self.repeat::<V::Narrow>(*slice, &mut cursor);
+                    continue;
                 }
-                false => 0,
-            };
-            for shift in (0..usize::from(slice.repeats)).map(|repeat| repeat * LANES) {
-                if STYLE != UNIFORM
-                    && let Some(starts) = self.starts
-                {
-                    let start: u32 = starts.get(index).copied().unwrap_or(0);
-                    cursor.values = self.values.as_ptr().wrapping_add(start as usize);
+                if K == 1 && slice.target == Target::Listed {
+                    y_front = (y_front + LANES).max(slice.row as usize + NEIGHBOURHOOD);
+                    prefetch(self.y[0].row(y_front));
                 }
-                if matches!(STYLE, TABULAR | UNIFORM) && slice.repeats > 1 {
-                    prefetch_far(self.x[0].wrapping_add(front + shift).wrapping_byte_add(X_LEAD));
+                let sums: [Eight<V::Narrow>; K] = self.sums(slice, &mut cursor);
+                for (column, sums) in sums.into_iter().enumerate() {
+                    self.write(slice, (slice.row as usize, column), sums, cursor.listed_rows);
                 }
-                // SAFETY: the slices come in the order in which their lists were written.
-                unsafe {
-                    let sums: [Eight<V::Narrow>; K] =
-                        self.sums(slice, slice.origin as usize + shift, &mut cursor);
-                    for (column, sums) in sums.into_iter().enumerate() {
-                        self.write(slice, (slice.row as usize + shift, column), sums, cursor.listed_rows);
-                    }
-                    cursor.listed_rows = cursor.listed_rows.add((slice.target == Target::Listed).into());
-                }
+                cursor.listed_rows = cursor.listed_rows.add((slice.target == Target::Listed).into());
             }
         }
         if self.stream_y {
@@ -165,7 +156,7 @@ impl<T: Scalar, const STYLE: usize> Cursor<T, STYLE> {
                         Eight::from_fn(|lane| *x.add((columns[lane] as usize + within) * x_step));
                     for sum in &mut sums {
                         let values: *const T = self.take(mask.count_ones() as usize);
-                        *sum = sum.add_spread(values, STYLE == UNIFORM, factors, mask);
+                        *sum = sum.add_spread(values, true, factors, mask);
                     }
                 }
             }
@@ -185,83 +176,139 @@ unsafe fn next<'a, I>(list: &mut *const I) -> &'a I {
     unsafe { &*item }
 }
 
+/// The same for a list of columns, which is also asked for ahead.
+///
+/// # Safety
+/// As for [`next`].
+#[inline(always)]
+unsafe fn next_columns<'a, I, const STYLE: usize>(list: &mut *const I) -> &'a I {
+    if STYLE != RESIDENT {
+        prefetch(list.wrapping_add(LEAD / 256));
+    }
+    // SAFETY: the caller's condition.
+    unsafe { next(list) }
+}
+
 impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Multiply<'_, T, STRIDED, STYLE, K> {
+    /// Finishes each repeat of a slice of windows.
+    ///
     /// # Safety
-    /// As for [`Routine::run`]. The cursor is at `slice`, and `origin` is that of one of its repeats.
+    /// As for [`Routine::run`]. The cursor is at `slice`.
+    #[inline(always)]
+    unsafe fn repeat<V: Selecting<Scalar = T>>(&mut self, slice: Slice, cursor: &mut Cursor<T, STYLE>) {
+        let x_step: usize = if STRIDED { self.x_step } else { 1 };
+        let (whole, steps, first_values): (usize, usize, *const T) =
+            (if STRIDED { 0 } else { slice.whole as usize }, slice.steps as usize, cursor.values);
+        // SAFETY: there is a window for each step, all eight of whose columns are rows of X; and eight values can be
+        // read from any step's first.
+        unsafe {
+            let windows: *const Window = self.layout.windows.as_ptr().add(slice.window as usize);
+            for shift in (0..usize::from(slice.repeats)).map(|repeat| repeat * LANES) {
+                let xs: [*const T; K] = self.x.map(|x| x.add((slice.origin as usize + shift) * x_step));
+                if self.starts.is_some() {
+                    cursor.values = first_values;
+                }
+                // Without values to wait for, a stencil waits for the part of x that its last step meets first.
+                if matches!(STYLE, TABULAR | UNIFORM) && slice.repeats > 1 {
+                    prefetch_far(
+                        xs[0].add((*windows.add(steps - 1)).column as usize).wrapping_byte_add(X_LEAD),
+                    );
+                }
+                let sums: [Eight<V>; K] = sums_of!(
+                    xs,
+                    (
+                        0..whole,
+                        |step| (values, window) = (cursor.take(LANES), *windows.add(step)),
+                        |sum, x| sum.add_product(values, Eight::load(x.add(window.column as usize)))
+                    ),
+                    (
+                        whole..steps,
+                        |step| (values, window @ Window { column, picks }) = {
+                            if matches!(STYLE, TABULAR | UNIFORM) {
+                                prefetch(windows.wrapping_add(step).wrapping_byte_add(NEAR_LEAD));
+                            }
+                            let window: Window = *windows.add(step);
+                            (cursor.take(window.mask().count_ones() as usize), window)
+                        },
+                        |sum, x| {
+                            let picked = |lane: usize| (column + (picks >> (3 * lane) & 7)) as usize;
+                            let factors: Eight<V> = match STRIDED {
+                                false => Eight::pick(x.add(column as usize), picks),
+                                true => Eight::from_fn(|lane| *x.add(picked(lane) * x_step)),
+                            };
+                            sum.add_spread(values, STYLE == UNIFORM, factors, window.mask())
+                        }
+                    )
+                );
+                for (column, sums) in sums.into_iter().enumerate() {
+                    self.write(&slice, (slice.row as usize + shift, column), sums, cursor.listed_rows);
+                }
+            }
+        }
+    }
+
+    /// The sums of any other slice.
+    ///
+    /// # Safety
+    /// As for [`Routine::run`]. The cursor is at `slice`.
     #[inline(always)]
     unsafe fn sums<V: Selecting<Scalar = T>>(
         &self,
         slice: &Slice,
-        origin: usize,
         cursor: &mut Cursor<T, STYLE>,
     ) -> [Eight<V>; K] {
         let x_step: usize = if STRIDED { self.x_step } else { 1 };
-        let xs: [*const T; K] = self.x.map(|x| x.wrapping_add(origin * x_step));
-        let (windows, steps): (*const Window, usize) =
-            (self.layout.windows.as_ptr().wrapping_add(slice.window as usize), slice.steps as usize);
-        // SAFETY: each list has an item for each step; every column, and all eight of a window, are rows of X; and
-        // eight values can be read from any step's first.
+        let xs: [*const T; K] = self.x.map(|x| x.wrapping_add(slice.origin as usize * x_step));
+        let (whole, steps): (usize, usize) = (slice.whole as usize, slice.steps as usize);
+        // SAFETY: each list has its items for each step; every column is a row of X; and eight values can be read from
+        // any step's first.
         unsafe {
             let at = |x: *const T, column: usize| *x.add(column * x_step);
+            macro_rules! factors {
+                ($x:ident, $columns:ident) => {
+                    match STYLE == RESIDENT && !STRIDED {
+                        true => Eight::gather($x, $columns),
+                        false => Eight::from_fn(|lane| at($x, $columns[lane] as usize)),
+                    }
+                };
+            }
             macro_rules! gathered {
-                ($list:ident, ragged: $is_ragged:literal) => {
+                ($list:ident) => {
                     sums_of!(
                         xs,
-                        steps,
-                        |_step| (columns, values, mask) = {
-                            if STYLE != RESIDENT {
-                                prefetch(cursor.$list.wrapping_add(LEAD / 256));
-                            }
-                            let mask: u8 = if $is_ragged { *next(&mut cursor.masks) } else { ALL_LANES };
-                            (next(&mut cursor.$list), cursor.take(mask.count_ones() as usize), mask)
-                        },
-                        |sum, x| {
-                            let factors: Eight<V> = match STYLE == RESIDENT && !STRIDED {
-                                true => Eight::gather(x, columns),
-                                false => Eight::from_fn(|lane| at(x, columns[lane] as usize)),
-                            };
-                            match $is_ragged {
-                                true => sum.add_spread(values, STYLE == UNIFORM, factors, mask),
-                                false => sum.add_product(values, factors),
-                            }
-                        }
+                        (
+                            0..whole,
+                            |_step| (columns, values) =
+                                (next_columns::<_, STYLE>(&mut cursor.$list), cursor.take(LANES)),
+                            |sum, x| sum.add_product(values, factors!(x, columns))
+                        ),
+                        (
+                            whole..steps,
+                            |_step| (columns, values, mask) = {
+                                let mask: u8 = *next(&mut cursor.masks);
+                                (
+                                    next_columns::<_, STYLE>(&mut cursor.$list),
+                                    cursor.take(mask.count_ones() as usize),
+                                    mask,
+                                )
+                            },
+                            |sum, x| sum.add_spread(values, STYLE == UNIFORM, factors!(x, columns), mask)
+                        )
                     )
                 };
             }
             match slice.source {
-                Source::Band if !STRIDED => sums_of!(
-                    xs,
-                    steps,
-                    |step| (values, window) = (cursor.take(LANES), *windows.add(step)),
-                    |sum, x| sum.add_product(values, Eight::load(x.add(window.column as usize)))
-                ),
-                Source::Band | Source::Windows => sums_of!(
-                    xs,
-                    steps,
-                    |step| (values, window @ Window { column, picks }) = {
-                        if matches!(STYLE, TABULAR | UNIFORM) {
-                            prefetch(windows.wrapping_add(step).wrapping_byte_add(NEAR_LEAD));
-                        }
-                        let window: Window = *windows.add(step);
-                        (cursor.take(window.mask().count_ones() as usize), window)
-                    },
-                    |sum, x| {
-                        let factors: Eight<V> = match STRIDED {
-                            false => Eight::pick(x.add(column as usize), picks),
-                            true => Eight::from_fn(|lane| at(x, (column + (picks >> (3 * lane) & 7)) as usize)),
-                        };
-                        sum.add_spread(values, STYLE == UNIFORM, factors, window.mask())
-                    }
-                ),
                 // The spare lanes multiply later values, and are dropped.
                 Source::Twins => {
                     let columns: *const u16 = cursor.near_columns.cast();
                     cursor.near_columns = cursor.near_columns.add(steps.div_ceil(LANES));
                     sums_of!(
                         xs,
-                        steps,
-                        |step| (values, column) = (cursor.take(slice.rows.into()), *columns.add(step)),
-                        |sum, x| sum.add_product(values, Eight::splat(at(x, column.into())))
+                        (
+                            0..steps,
+                            |step| (values, column) = (cursor.take(slice.rows.into()), *columns.add(step)),
+                            |sum, x| sum.add_product(values, Eight::splat(at(x, column.into())))
+                        )
                     )
                 }
                 Source::Blocks => {
@@ -272,10 +319,9 @@ impl<T: Scalar, const STRIDED: bool, const STYLE: usize, const K: usize> Multipl
                     }
                     sums
                 }
-                Source::Near => gathered!(near_columns, ragged: false),
-                Source::Far => gathered!(far_columns, ragged: false),
-                Source::NearRagged => gathered!(near_columns, ragged: true),
-                Source::FarRagged => gathered!(far_columns, ragged: true),
+                Source::Near => gathered!(near_columns),
+                Source::Far => gathered!(far_columns),
+                Source::Windows => unreachable!("`repeat` takes those"),
             }
         }
     }

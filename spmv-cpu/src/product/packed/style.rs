@@ -22,11 +22,12 @@ pub(super) const STYLE: Parameter = Parameter::choice("style", &[FAR, STAGED, RE
 /// The id's style, or else the one that suits the set-up.
 pub(super) fn style_of<T: Scalar>(setup: Setup<'_, T>) -> usize {
     let is_recent_xeon: bool = setup.executor.isa() == Isa::Avx512 && has_half_precision();
-    // A gather that misses the cache is slower than single loads.
-    setup.info.setting(&STYLE).unwrap_or(match (is_recent_xeon, outgrows_cache::<T>(setup.matrix.nnz(), 1)) {
-        (false, _) => FAR,
-        (true, true) => STAGED,
-        (true, false) => RESIDENT,
+    // Only AVX-512's loop has the gather instruction, and one that misses the cache is slower than single loads.
+    let gathers_well: bool = is_recent_xeon || setup.executor.isa() != Isa::Avx512;
+    setup.info.setting(&STYLE).unwrap_or(match outgrows_cache::<T>(setup.matrix.nnz(), 1) {
+        false if gathers_well => RESIDENT,
+        true if is_recent_xeon => STAGED,
+        _ => FAR,
     })
 }
 

@@ -132,14 +132,18 @@ fn for_spmm<T: Scalar>(matrix: CsrView<'_, T>, problem: &Problem) -> &'static [&
         let may_cluster: bool =
             can_cluster && has_short_rows && row_bytes >= CACHE_LINE && x_bytes > 2 * NEAR_BYTES;
         if calls >= CALLS_FOR_SMALL_GAIN && may_cluster && is_scattered {
-            return &["cpu-interleaved:cluster=1"];
+            // Within the shared cache the gain depends on the processor, and the bits are the same.
+            return match fits_cache && problem.expected_calls() >= CALLS_FOR_SMALL_GAIN {
+                true => &["cpu-interleaved:cluster=1", "cpu-interleaved"],
+                false => &["cpu-interleaved:cluster=1"],
+            };
         }
         // The grouped format stores no indices for a stencil, which counts once they come from memory.
         let is_stencil: bool = !fits_cache && likeness(matrix, 0) + likeness(matrix, 1) >= STENCIL;
         if has_short_rows && !is_stencil && matrix.nnz() >= matrix.rows() && row_bytes <= NARROW_ROW_BYTES {
             return &["cpu-interleaved"];
         }
-        if x_bytes > NEAR_BYTES && !is_scattered {
+        if !fits_cache && x_bytes > NEAR_BYTES && !is_scattered {
             return &["cpu-grouped"];
         }
     }
@@ -192,6 +196,9 @@ mod tests {
             (&hollow(grid.view(), 10.try_into().unwrap()).unwrap(), spmv, "cpu-dcsr"),
             (&grid, Problem::new(8), "cpu-interleaved"),
             (&scattered, Problem::new(8), "cpu-interleaved:cluster=1"),
+            (&generate("random:150000:2"), Problem::new(8), "cpu-interleaved:cluster=1 cpu-interleaved"),
+            (&generate("grid2d:150"), Problem::new(32), "cpu-merge-path"),
+            (&generate("grid2d:300"), Problem::new(32), "cpu-grouped"),
             (&scattered, Problem::new(8).with_expected_calls(10), "cpu-merge-path"),
             (&grid, by_columns, "cpu-packed"),
             (&generate("fem:5"), Problem::new(32), "cpu-grouped:prefetch=0"),

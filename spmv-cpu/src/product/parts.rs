@@ -38,7 +38,7 @@ const CELL_SIZES: [(usize, usize); 3] = [(64, GRAIN), (256, 8 * GRAIN), (4096, S
 /// The fewest rows and entries in a cell, however many columns X has.
 const LEAST_CELL: usize = 64;
 
-/// A cell starts at a multiple of so many rows if one is near, so that it cuts no packed slice in two.
+/// The rows of a packed slice.
 const SLICE: usize = 8;
 
 /// The merge path in cells that depend on the matrix and the problem alone, and in parts that are whole cells. A kernel
@@ -54,6 +54,11 @@ pub(super) struct Division {
 impl Division {
     /// Has about as many parts as [`part_count`] says. If the id sets them, each is a cell, and may cut any row.
     pub(super) fn new<T: Scalar>(setup: Setup<'_, T>, most_per_thread: usize) -> Self {
+        Self::aligned(setup, most_per_thread, SLICE)
+    }
+
+    /// A cell starts at a multiple of `together` rows if one is near, so that it parts none that a format joins.
+    pub(super) fn aligned<T: Scalar>(setup: Setup<'_, T>, most_per_thread: usize, together: usize) -> Self {
         let (matrix, parts): (CsrView<'_, T>, usize) = (setup.matrix, part_count(setup, most_per_thread));
         if setup.info.setting(&PARTS).is_some() {
             return Self::of_parts(Partition::MergePath.boundaries(matrix, parts));
@@ -64,7 +69,7 @@ impl Division {
         let count: usize = counts.into_iter().fold(0, usize::max).min(steps / LEAST_CELL).next_power_of_two();
         let mut cells: Vec<Boundary> = Partition::MergePath.boundaries(matrix, count);
         for cell in &mut cells[1..count] {
-            let row: usize = cell.row / SLICE * SLICE;
+            let row: usize = cell.row / together * together;
             if cell.row - row + cell.entry - matrix.row_start(row) <= steps / count / 2 {
                 (cell.row, cell.entry) = (row, matrix.row_start(row));
             } else if matrix.row(cell.row).0.len() <= steps / count {

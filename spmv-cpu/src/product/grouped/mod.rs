@@ -25,6 +25,8 @@ use crate::simd::{Element, dispatch_panels};
 
 /// Starting a section costs as much as several short rows, so as many are joined as rows of Y fit into this.
 const JOINED_ROW_BYTES: usize = 1024;
+/// So many rows are whole nodes of a mesh, whether each has two, three or six unknowns.
+const WHOLE_NODES: usize = 6;
 
 pub(super) fn grouped() -> Kernel {
     let info: KernelInfo = KernelInfo::new(
@@ -64,7 +66,7 @@ fn prepare<T: Element>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
         let entries: Range<usize> = matrix.row_start(rows.start)..matrix.row_start(rows.end);
         Ok(Part { entries, layout: Layout::default(), tile: tile_for(problem)? })
     };
-    let division: Division = Division::new(setup, 16);
+    let division: Division = Division::aligned(setup, 16, WHOLE_NODES);
     // Before the layouts, because these fail with an error if memory is short.
     let mut grouped: Grouped<T> = Grouped {
         parts: division.parts().map(part).collect::<Result<_>>()?,

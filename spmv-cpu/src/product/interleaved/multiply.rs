@@ -91,9 +91,16 @@ impl<T: Scalar> Cursor<T> {
         sums: &mut [Panel<V, REGISTERS, PARTIAL>; HEIGHT],
         count: u32,
     ) {
-        for _ in 0..count {
-            // SAFETY: the caller's conditions.
-            unsafe {
+        // SAFETY: the caller's conditions.
+        unsafe {
+            // A test in the loop for whole groups would cost it a tenth.
+            if MEMBERS == HEIGHT && !self.prefetches {
+                for _ in 0..count {
+                    self.step::<V, REGISTERS, PARTIAL, MEMBERS>(sums);
+                }
+                return;
+            }
+            for _ in 0..count {
                 if self.prefetches {
                     prefetch_far(self.value.wrapping_add(MATRIX_LEAD));
                     prefetch_far(self.column.wrapping_add(MATRIX_LEAD));
@@ -102,12 +109,32 @@ impl<T: Scalar> Cursor<T> {
                         sums[0].prefetch(self.x.wrapping_add(later * self.x_step));
                     }
                 }
-                for (member, sum) in sums[..MEMBERS].iter_mut().enumerate() {
-                    let x: *const T = self.x.add(*self.column.add(member) as usize * self.x_step);
-                    *sum = sum.add_scaled(*self.value.add(member), sum.load(x));
-                }
-                (self.column, self.value) = (self.column.add(MEMBERS), self.value.add(MEMBERS));
+                self.step::<V, REGISTERS, PARTIAL, MEMBERS>(sums);
             }
+        }
+    }
+
+    /// One of [`steps`](Self::steps).
+    ///
+    /// # Safety
+    /// As for those.
+    #[inline(always)]
+    unsafe fn step<
+        V: Vector<Scalar = T>,
+        const REGISTERS: usize,
+        const PARTIAL: bool,
+        const MEMBERS: usize,
+    >(
+        &mut self,
+        sums: &mut [Panel<V, REGISTERS, PARTIAL>; HEIGHT],
+    ) {
+        // SAFETY: the caller's conditions.
+        unsafe {
+            for (member, sum) in sums[..MEMBERS].iter_mut().enumerate() {
+                let x: *const T = self.x.add(*self.column.add(member) as usize * self.x_step);
+                *sum = sum.add_scaled(*self.value.add(member), sum.load(x));
+            }
+            (self.column, self.value) = (self.column.add(MEMBERS), self.value.add(MEMBERS));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spmv_core::{CsrView, DenseView, Scalar};
+use spmv_core::{CsrView, Scalar};
 
 use crate::simd::{Panel, PanelRoutine, Vector, prefetch_far};
 
@@ -19,8 +19,11 @@ pub(super) struct AddRows<'a, T, const SYMMETRIC: bool> {
     pub(super) matrix: CsrView<'a, T>,
     pub(super) rows: Range<usize>,
     pub(super) band: Range<usize>,
+    /// Whether `rows` reach only the band, and are in the cache. Then nothing is tested or asked for; no bit changes.
+    pub(super) is_near: bool,
     pub(super) alpha: T,
-    pub(super) x: DenseView<'a, T>,
+    pub(super) x: *const T,
+    pub(super) x_step: usize,
     pub(super) sums: *mut T,
     pub(super) step: usize,
 }
@@ -34,15 +37,50 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
         first: usize,
         width: usize,
     ) {
-        let AddRows { matrix, alpha, sums, step, .. } = *self;
-        let (x, x_step): (*const T, usize) = (self.x.as_slice().as_ptr(), self.x.shape().row_step());
+        let AddRows { matrix, alpha, x, x_step, sums, step, .. } = *self;
         let (start, end): (u32, u32) = (self.band.start as u32, self.band.end as u32);
         let x_row = |row: usize| x.wrapping_add(row * x_step + first);
         let y_row = |row: usize| sums.wrapping_add(row * step + first);
         // SAFETY: the rows of Y used are in the band. X is read at rows of the matrix, and at its columns only if it
-        // is symmetric, and so square.
+        // is symmetric, and so square. A view's offsets lie within its entries.
         unsafe {
             let zero = Panel::<V, REGISTERS, PARTIAL>::splat(T::ZERO, width);
+            macro_rules! sum_lower_triangle {
+                ($row:ident, $entries:expr, $sum:expr, $own_x:ident) => {{
+                    let mut sum = $sum;
+                    for (column, value) in $entries {
+                        if column >= $row as u32 {
+                            if column == $row as u32 {
+                                sum = sum.add_scaled(value, zero.load(x_row($row)));
+                            }
+                            break;
+                        }
+                        sum = sum.add_scaled(value, zero.load(x_row(column as usize)));
+                        let y: *mut T = y_row(column as usize);
+                        zero.load(y).add_scaled(value, $own_x).store(y);
+                    }
+                    zero.load(y_row($row)).add_scaled(alpha, sum).store(y_row($row));
+                }};
+            }
+            if self.is_near {
+                let base: u32 = matrix.offsets()[0];
+                let bounds = matrix.offsets()[self.rows.start..=self.rows.end].windows(2);
+                for (row, bounds) in (self.rows.start..).zip(bounds) {
+                    let own_x = zero.load(x_row(row)).scale(alpha);
+                    let entries = ((bounds[0] - base) as usize..(bounds[1] - base) as usize).map(|entry| {
+                        (*matrix.columns().get_unchecked(entry), *matrix.values().get_unchecked(entry))
+                    });
+                    if SYMMETRIC {
+                        sum_lower_triangle!(row, entries, zero, own_x);
+                        continue;
+                    }
+                    for (column, value) in entries {
+                        let y: *mut T = y_row(column as usize);
+                        zero.load(y).add_scaled(value, own_x).store(y);
+                    }
+                }
+                return;
+            }
             for row in self.rows.clone() {
                 let (mut columns, mut values): (&[u32], &[T]) = matrix.row(row);
                 let own_x = zero.load(x_row(row)).scale(alpha);
@@ -56,18 +94,7 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                     for (column, value) in entries.by_ref().take(before) {
                         sum = sum.add_scaled(value, zero.load(x_row(column as usize)));
                     }
-                    for (column, value) in entries {
-                        if column >= row as u32 {
-                            if column == row as u32 {
-                                sum = sum.add_scaled(value, zero.load(x_row(row)));
-                            }
-                            break;
-                        }
-                        sum = sum.add_scaled(value, zero.load(x_row(column as usize)));
-                        let y: *mut T = y_row(column as usize);
-                        zero.load(y).add_scaled(value, own_x).store(y);
-                    }
-                    zero.load(y_row(row)).add_scaled(alpha, sum).store(y_row(row));
+                    sum_lower_triangle!(row, entries, sum, own_x);
                     continue;
                 }
                 if SYMMETRIC && (row as u32) < start {

@@ -17,7 +17,7 @@ use spmv_core::format::Buffer;
 use spmv_core::product::Refresh;
 use spmv_core::{CsrView, Dense, KernelInfo, Layout, Parameter, Result, Scalar, Unsupported};
 
-use super::operands::{RowMajorX, SharedY, row_major_zeros};
+use super::operands::{NEAR_BYTES, RowMajorX, SharedY, row_major_zeros};
 use super::parts::{PARTS, part_count};
 use super::repeats::spread;
 use super::{Algorithm, Call, Kernel, Setup};
@@ -166,6 +166,7 @@ impl<T: Element, const SYMMETRIC: bool> Algorithm<T> for Scatter<T, SYMMETRIC> {
         let Call { matrix, executor, alpha, beta, .. } = call;
         let (x, y) = (self.x.of(call.x, executor, self.bands.len().max(1)), SharedY::new(&mut call.y));
         let (k, is_direct): (usize, bool) = (x.shape().cols(), self.windows.is_empty());
+        let is_small: bool = size_of_val(matrix.values()) <= NEAR_BYTES;
         let add = |Band { blocks, y_rows, .. }: &mut Band, window: &mut [T]| {
             let (sums, step, alpha, beta): (*mut T, usize, T, T) = match is_direct {
                 true => (y.row(0), y.shape.row_step(), alpha, beta),
@@ -184,9 +185,16 @@ impl<T: Element, const SYMMETRIC: bool> Algorithm<T> for Scatter<T, SYMMETRIC> {
                     scale(sums, (step, k), ready..needed, beta);
                     ready = needed;
                     let (rows, band): (Range<usize>, Range<usize>) = (rows.clone(), y_rows.clone());
-                    let routine = AddRows::<T, SYMMETRIC> { matrix, rows, band, alpha, x, sums, step };
-                    match k {
-                        1 => (&routine).run::<Portable<T, 1>, 1, false>(0, 1),
+                    let is_near: bool = is_small && reach.start >= band.start && reach.end <= band.end;
+                    let (x, x_step): (*const T, usize) = (x.as_slice().as_ptr(), x.shape().row_step());
+                    let routine =
+                        AddRows::<T, SYMMETRIC> { matrix, rows, band, is_near, alpha, x, x_step, sums, step };
+                    match (k, x_step, step) {
+                        // With these as constants, no index is multiplied.
+                        (1, 1, 1) => {
+                            (&AddRows { x_step: 1, step: 1, ..routine }).run::<Portable<T, 1>, 1, false>(0, 1)
+                        }
+                        (1, ..) => (&routine).run::<Portable<T, 1>, 1, false>(0, 1),
                         _ => dispatch_panels(executor.isa(), &routine, k),
                     }
                 }

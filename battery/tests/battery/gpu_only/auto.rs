@@ -49,13 +49,14 @@ fn gpu_auto_follows_the_matrix_and_the_calls_and_always_gives_the_same_bits() {
     let (gpu, other) = (Executor::open(0).unwrap(), Executor::open(0).unwrap());
     let (spmv, mesh) = (Problem::new(1), generate("mesh:100000"));
     let (scattered, wheel) = (scrambled(&mesh), generate("wheel:300000"));
-    let unshared = generate("random:20000:40");
+    let (unshared, power_law) = (generate("random:20000:40"), generate("rmat:16"));
     let mostly_empty = hollow(generate("stencil27:64").view(), 10.try_into().unwrap()).unwrap();
     for (host, problem, expected) in [
         (&mesh, spmv, "gpu-packed"),
         (&mesh, spmv.with_expected_calls(10), "gpu-merge-path"),
         (&unshared, spmv.with_expected_calls(10), "gpu-row-bins:depth=4"),
-        (&unshared, Problem::new(32), "gpu-row-bins:sort=1"),
+        (&unshared, Problem::new(32), "gpu-row-bins"),
+        (&power_law, Problem::new(8), "gpu-row-bins"),
         (&mesh, spmv.with_transpose(true), "gpu-packed"),
         (&mesh, Problem::new(32), "gpu-tensor"),
         (&scattered, spmv, "gpu-packed:order=1"),

@@ -29,8 +29,8 @@ const LARGE: f64 = 16e6;
 const NEAR_BYTES: f64 = 256e3;
 /// From this mean length on, a row keeps a team of lanes busy.
 const LONG_ROW: f64 = 32.0;
-/// The bytes of X that the shared cache keeps beside the matrix and Y.
-const SHARED_BYTES: f64 = 16e6;
+/// With fewer busy columns, those stay in a cache.
+const HUBS: f64 = 1e5;
 
 /// A matrix that has entries, and a plain product.
 pub(super) struct Model {
@@ -53,7 +53,7 @@ impl Model {
             }
             1 => Ok(PLAIN),
             _ if self.problem.x_layout() == Layout::RowMajor && !self.repays(GROUPING, 0.5) => {
-                Ok(self.row_bins(false))
+                Ok("gpu-row-bins")
             }
             _ => Ok(self.for_columns(&survey()?)),
         }
@@ -63,7 +63,8 @@ impl Model {
         let is_scattered: bool = survey.lines >= 0.6 && self.cols * self.element_bytes > NEAR_BYTES;
         // Gathering x and scattering y cost two scattered accesses a row.
         let orders: bool = self.mean() >= 8.0 && self.repays(ORDERING, 0.3);
-        if is_scattered && self.entries >= LARGE && survey.busy_columns() < 1e5 && self.repays(RANKING, 0.5) {
+        if is_scattered && self.entries >= LARGE && survey.busy_columns() < HUBS && self.repays(RANKING, 0.5)
+        {
             return "gpu-packed-hot";
         }
         if survey.empty_rows as f64 > 0.75 * self.rows {
@@ -88,29 +89,26 @@ impl Model {
                 "gpu-row-bins-strided"
             };
         }
-        // Groups of long rows that share nothing are cut into many pieces, and gain nothing for it.
-        let is_unshared: bool =
-            survey.columns_among_8 > 0.9 && self.mean() >= LONG_ROW && self.entries < LARGE;
         // A tiny product would wait for its longest group.
         let is_brief: bool = self.entries < TINY && (survey.longest > 128 || survey.columns_among_8 > 0.7);
         let saved: f64 = (1.0 - survey.columns_among_8).max(0.15);
-        if is_unshared || is_brief || !self.repays(GROUPING, saved) {
-            return match survey.longest as f64 <= LONG_ROW {
-                true => "gpu-row-split",
-                false => self.row_bins(is_unshared),
-            };
+        if self.is_unshared(survey) || is_brief || !self.repays(GROUPING, saved) {
+            return if survey.longest as f64 <= LONG_ROW { "gpu-row-split" } else { "gpu-row-bins" };
         }
         // Rows that share much already are in a better order than ours.
         let orders: bool = survey.columns_among_32 >= 0.8 && self.mean() * self.row_bytes() >= 1000.0;
         if orders && self.repays(ORDERING, 0.15) { "gpu-tensor:order=1" } else { "gpu-tensor" }
     }
 
-    /// Sorting parts a row from its neighbours, which costs little if they share nothing or X stays in the cache.
-    fn row_bins(&self, is_unshared: bool) -> &'static str {
-        match self.row_bytes() > 32.0 && (is_unshared || self.cols * self.row_bytes() <= SHARED_BYTES) {
-            true => "gpu-row-bins:sort=1",
-            false => "gpu-row-bins",
-        }
+    /// Whether groups of rows that share nothing would be cut into many pieces, and gain nothing for it.
+    fn is_unshared(&self, survey: &Survey) -> bool {
+        let is_power_law = || self.mean() >= 8.0 && survey.busy_columns() < HUBS.min(self.cols / 8.0);
+        let suits_bins: bool = match self.entries < LARGE {
+            true => self.mean() >= LONG_ROW || self.row_bytes() > 32.0 && is_power_law(),
+            // Wider rows of X gain more from the groups' order.
+            false => self.row_bytes() > 32.0 && self.row_bytes() <= 64.0 && is_power_law(),
+        };
+        survey.columns_among_8 > 0.9 && suits_bins
     }
 
     fn mean(&self) -> f64 {
@@ -172,8 +170,27 @@ mod tests {
         assert_eq!(choice(8_000_000, 20, LOCAL, Problem::new(1)), "gpu-packed");
         assert_eq!(choice(8_000_000, 20, LOCAL, Problem::new(32)), "gpu-tensor");
         assert_eq!(choice(8_000_000, 20, SCATTERED, Problem::new(1)), "gpu-packed-bands:order=1");
-        assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(32)), "gpu-row-bins:sort=1");
-        assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(2)), "gpu-row-bins");
+        assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(32)), "gpu-row-bins");
+    }
+
+    #[test]
+    fn a_power_law_takes_row_bins_unless_it_is_large_and_x_is_wide() {
+        let at = |rows: f64, k, hubs| {
+            let survey = Survey {
+                longest: 10_000,
+                empty_rows: 0,
+                columns_among_8: 1.0,
+                columns_among_32: 1.0,
+                lines: 1.0,
+                sampled_columns: (0..1024).map(|sample| sample % hubs).collect(),
+            };
+            let (entries, problem) = (16.0 * rows, Problem::new(k));
+            Model { rows, cols: rows, entries, element_bytes: 8.0, problem, bands: 1 }
+                .choose(|| Ok(survey))
+                .unwrap()
+        };
+        assert_eq!([at(2e5, 8, 900), at(2e5, 32, 900), at(4e6, 8, 900)], ["gpu-row-bins"; 3]);
+        assert_eq!([at(4e6, 32, 900), at(2e5, 8, 1024)], ["gpu-tensor:order=1"; 2]);
     }
 
     #[test]
@@ -184,6 +201,6 @@ mod tests {
             model.choose(|| unreachable!()).unwrap()
         };
         assert_eq!([at(1, 1e5), at(1, 1e4)], [PLAIN, "gpu-row-bins:depth=4"]);
-        assert_eq!([at(8, 1e5), at(8, 3e5)], ["gpu-row-bins:sort=1", "gpu-row-bins"]);
+        assert_eq!(at(8, 1e5), "gpu-row-bins");
     }
 }

@@ -16,9 +16,11 @@ use crate::product::{Algorithm, Call, Kernel, Setup};
 const IMAGE: Image = image!("row_bins");
 /// The most entries for a lane, unless its row has a whole block.
 const DEPTH: Parameter = Parameter::choice("depth", &[4, 8, 16, 32, 64, 128]);
-const DEFAULT_DEPTHS: (usize, usize) = (16, 128);
+/// That of unsorted bins, in which deeper lanes would wait for the longest row of their warp.
+const SHALLOW: usize = 16;
+const DEEPEST: usize = 128;
 /// Whether each bin is sorted by length. Rows of one length go through X's rows at the same pace, and so find each
-/// other's in the cache. Their neighbours in the matrix then run at other times.
+/// other's in the cache.
 const SORT: Parameter = Parameter::range("sort", 0, 1);
 /// The threads that a multiprocessor has the registers for.
 const RESIDENT_THREADS: usize = 1280;
@@ -26,8 +28,9 @@ const RESIDENT_THREADS: usize = 1280;
 const WARPS: Parameter = Parameter::choice("warps", &[4, 8, 16]);
 /// The most lanes across the columns. With fewer, more of a block's lanes share a long row's entries.
 const LANES: Parameter = Parameter::choice("lanes", &[4, 8, 16, 32]);
-/// Sorted bins take narrow panels, so that the cache holds more rows of X.
-const SORTED_LANES: usize = 8;
+/// Sorted bins take narrow panels, so that the cache holds more rows of X. A product that does not fill the device
+/// takes the second, because it waits for its longest row.
+const SORTED_LANES: [usize; 2] = [16, 8];
 /// The lanes that share their loads of the matrix.
 const QUAD: usize = 4;
 /// The columns that a lane takes of X as it lies.
@@ -86,40 +89,42 @@ struct Binned<T: Scalar> {
 
 fn prepare_adjacent<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { matrix, problem, info, executor } = setup;
-    let lanes: usize = info.setting(&LANES).unwrap_or(if sorts(info) { SORTED_LANES } else { WARP });
-    let panels: Panels = Panels::of_lanes(setup, &IMAGE, &format!("row_bins_{}", T::PRECISION), lanes)?;
     let packs: usize = problem.k().div_ceil(PACK_BYTES / size_of::<T>());
-    // As deep as still fills the device, since rows that run at once share X. Lanes without a quad need their
-    // neighbours' entries beside their own.
-    let depth: usize = match packs.next_power_of_two() >= QUAD {
-        true => matrix.nnz().saturating_mul(packs) / (executor.multiprocessors()? * RESIDENT_THREADS),
-        false => 0,
+    // Lanes without a quad need their neighbours' entries beside their own.
+    let sorts: bool = info.setting(&SORT).map_or(packs > QUAD / 2, |flag| flag == 1);
+    // As deep as still fills the device, since only rows that run at once share X.
+    let filling: usize =
+        matrix.nnz().saturating_mul(packs) / (executor.multiprocessors()? * RESIDENT_THREADS);
+    let (lanes, depth): (usize, usize) = match sorts {
+        true => (
+            SORTED_LANES[usize::from(filling < 2 * SHALLOW)],
+            filling.clamp(SHALLOW, DEEPEST).next_power_of_two(),
+        ),
+        false => (WARP, SHALLOW),
     };
-    let depth: usize = depth.clamp(DEFAULT_DEPTHS.0, DEFAULT_DEPTHS.1).next_power_of_two();
-    prepare(setup, Reading::Adjacent(panels, RowMajorX::new(setup)?), depth)
+    let name: String = format!("row_bins_{}", T::PRECISION);
+    let panels: Panels = Panels::of_lanes(setup, &IMAGE, &name, info.setting(&LANES).unwrap_or(lanes))?;
+    prepare(setup, Reading::Adjacent(panels, RowMajorX::new(setup)?), depth, sorts)
 }
 
 fn prepare_strided<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     let columns: usize = setup.info.setting(&COLUMNS).unwrap_or(if setup.problem.k() > 4 { 8 } else { 4 });
     let name: String = format!("strided_{}_{columns}", T::PRECISION);
-    prepare(setup, Reading::Strided(Panel::new(setup, &IMAGE, &name, 1, columns)?), DEFAULT_DEPTHS.0)
-}
-
-fn sorts(info: &KernelInfo) -> bool {
-    info.setting(&SORT) == Some(1)
+    prepare(setup, Reading::Strided(Panel::new(setup, &IMAGE, &name, 1, columns)?), SHALLOW, false)
 }
 
 fn prepare<T: Scalar>(
     setup: Setup<'_, T>,
     reading: Reading<T>,
     default_depth: usize,
+    sorts: bool,
 ) -> Result<Box<dyn Algorithm<T>>> {
     let Setup { problem, info, .. } = setup;
     if problem.is_transposed() {
         return Err(Unsupported::Transpose.into());
     }
     Ok(Box::new(Binned {
-        bins: Bins::new(setup, info.setting(&DEPTH).unwrap_or(default_depth), sorts(info))?,
+        bins: Bins::new(setup, info.setting(&DEPTH).unwrap_or(default_depth), sorts)?,
         reading,
         threads: info.setting(&WARPS).unwrap_or(8) * WARP,
     }))

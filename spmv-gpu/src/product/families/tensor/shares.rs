@@ -63,7 +63,9 @@ impl<T: Scalar> Shares<T> {
             let totals: Vec<u32> = executor.to_vec(&firsts[groups..])?;
             let (pieces, slots): (usize, usize) = (totals[0] as usize, totals[1] as usize);
             if slots > most_slots {
-                columns = (2 * columns).min(matrix.nnz());
+                // No longer than need be: the last pieces to finish set the time.
+                let needed: usize = (columns * slots / most_slots.max(1)).max(columns + columns.div_ceil(8));
+                columns = needed.min(matrix.nnz());
                 continue;
             }
             let (shares, joints): (DeviceBuffer<[u32; 4]>, Joints<T>) =

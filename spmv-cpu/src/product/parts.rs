@@ -38,7 +38,7 @@ const CELL_SIZES: [(usize, usize); 3] = [(64, GRAIN), (256, 8 * GRAIN), (4096, S
 /// The fewest rows and entries in a cell, however many columns X has.
 const LEAST_CELL: usize = 64;
 
-/// The rows of a packed slice.
+/// The lanes of a packed slice.
 const SLICE: usize = 8;
 
 /// The merge path in cells that depend on the matrix and the problem alone, and in parts that are whole cells. A kernel
@@ -74,6 +74,9 @@ impl Division {
                 (cell.row, cell.entry) = (row, matrix.row_start(row));
             } else if matrix.row(cell.row).0.len() <= steps / count {
                 cell.entry = matrix.row_start(cell.row);
+            } else {
+                // Each piece of a cut row is then whole registers, aligned as the row is.
+                cell.entry -= (cell.entry - matrix.row_start(cell.row)) % SLICE;
             }
         }
         let cuts = (1..count).filter(|&cell| cells[cell].entry > matrix.row_start(cells[cell].row));

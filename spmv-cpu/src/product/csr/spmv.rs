@@ -14,16 +14,29 @@ const CHAINS: usize = 4;
 impl<T: Scalar> Routine<T> for Spmv<'_, T> {
     #[inline(always)]
     unsafe fn run<V: Vector<Scalar = T>>(self) {
-        let (rows, output) = (self.0, self.0.output);
-        let (mut first, mut y): (usize, *mut T) = (rows.first_entry, output.start);
-        for &end in rows.ends {
-            // SAFETY: the entries are those of a row, and the output has a row for each end.
-            unsafe {
-                let product: T = output.alpha * row_sum(&rows, first, end as usize, 1);
-                *y = if output.beta == T::ZERO { product } else { product + output.beta * *y };
+        let beta: T = self.0.output.beta;
+        // SAFETY: the caller's conditions, under which `y` is an element of the output.
+        unsafe {
+            // Short rows are bound by their branches, so this one is taken only once.
+            match beta == T::ZERO {
+                true => each_row(&self.0, |product, _| product),
+                false => each_row(&self.0, |product, y| product + beta * *y),
             }
-            (first, y) = (end as usize, y.wrapping_add(output.step));
         }
+    }
+}
+
+/// Sets each row's element of the output to what `finished` makes of its product and its address.
+///
+/// # Safety
+/// As for [`Rows`], with a contiguous x.
+#[inline(always)]
+unsafe fn each_row<T: Scalar>(rows: &Rows<'_, T>, finished: impl Fn(T, *const T) -> T) {
+    let (mut first, mut y): (usize, *mut T) = (rows.first_entry, rows.output.start);
+    for &end in rows.ends {
+        // SAFETY: the entries are those of a row, and the output has a row for each end.
+        unsafe { *y = finished(rows.output.alpha * row_sum(rows, first, end as usize, 1), y) };
+        (first, y) = (end as usize, y.wrapping_add(rows.output.step));
     }
 }
 

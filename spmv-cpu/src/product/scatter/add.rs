@@ -19,8 +19,10 @@ pub(super) struct AddRows<'a, T, const SYMMETRIC: bool> {
     pub(super) matrix: CsrView<'a, T>,
     pub(super) rows: Range<usize>,
     pub(super) band: Range<usize>,
-    /// Whether `rows` reach only the band, and are in the cache. Then nothing is tested or asked for; no bit changes.
-    pub(super) is_near: bool,
+    /// Whether the matrix stays in the cache, and whether `rows` reach only the band. These spare tests and prefetches,
+    /// and change no bit.
+    pub(super) is_small: bool,
+    pub(super) is_inside: bool,
     pub(super) alpha: T,
     pub(super) x: *const T,
     pub(super) x_step: usize,
@@ -62,7 +64,7 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                     zero.load(y_row($row)).add_scaled(alpha, sum).store(y_row($row));
                 }};
             }
-            if self.is_near {
+            if self.is_small && self.is_inside {
                 let base: u32 = matrix.offsets()[0];
                 let bounds = matrix.offsets()[self.rows.start..=self.rows.end].windows(2);
                 for (row, bounds) in (self.rows.start..).zip(bounds) {
@@ -101,6 +103,15 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                     continue;
                 }
                 if columns.first().is_some_and(|&column| column < start) {
+                    // From the row's end, nothing need be searched for.
+                    if self.is_small && columns[columns.len() - 1] < end {
+                        let entries = columns.iter().zip(values).rev();
+                        for (&column, &value) in entries.take_while(|&(&column, _)| column >= start) {
+                            let y: *mut T = y_row(column as usize);
+                            zero.load(y).add_scaled(value, own_x).store(y);
+                        }
+                        continue;
+                    }
                     let before: usize = columns.partition_point(|&column| column < start);
                     (columns, values) = (&columns[before..], &values[before..]);
                 }

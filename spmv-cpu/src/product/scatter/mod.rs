@@ -185,10 +185,20 @@ impl<T: Element, const SYMMETRIC: bool> Algorithm<T> for Scatter<T, SYMMETRIC> {
                     scale(sums, (step, k), ready..needed, beta);
                     ready = needed;
                     let (rows, band): (Range<usize>, Range<usize>) = (rows.clone(), y_rows.clone());
-                    let is_near: bool = is_small && reach.start >= band.start && reach.end <= band.end;
+                    let is_inside: bool = reach.start >= band.start && reach.end <= band.end;
                     let (x, x_step): (*const T, usize) = (x.as_slice().as_ptr(), x.shape().row_step());
-                    let routine =
-                        AddRows::<T, SYMMETRIC> { matrix, rows, band, is_near, alpha, x, x_step, sums, step };
+                    let routine = AddRows::<T, SYMMETRIC> {
+                        matrix,
+                        rows,
+                        band,
+                        is_small,
+                        is_inside,
+                        alpha,
+                        x,
+                        x_step,
+                        sums,
+                        step,
+                    };
                     match (k, x_step, step) {
                         // With these as constants, no index is multiplied.
                         (1, 1, 1) => {

@@ -40,6 +40,7 @@ fn tables_are_drawn_from_stored_runs_and_an_edited_figure_fails_the_check() {
     );
     let page = shell.read("docs/performance.md");
     has(&page, &["| 8.00 / 4.00 |", "**0.25** lost", "[real](runs/real.json.gz)"]);
+    has(&shell.read("docs/speed.svg"), &[">1/4<", ">8<"]);
     assert!(!page.contains("9.99") && page.matches("After").count() == 3);
     shell.run("report docs/runs/real.json.gz --out again", 0);
     assert_eq!(shell.csv("again")[0]["input"], "won.mtx");

@@ -9,10 +9,10 @@ use crate::records::Results;
 use crate::render::overview::Overview;
 use crate::units;
 
-/// The axis goes from 2 to the first of these powers to 2 to the second. A dot beyond it lies on its end.
-const POWERS: (i32, i32) = (-5, 3);
-/// Where a panel's axis starts, and the length of one doubling.
-const AXIS: (f64, f64) = (132.0, 36.0);
+/// Where a panel's axis starts, and its length.
+const AXIS: (f64, f64) = (132.0, 288.0);
+/// The most doublings to either side, whatever a results file says.
+const FARTHEST: f64 = 16.0;
 /// The letters that fit before the axis, and the pixels for each further one.
 const SHORT_LABEL: usize = 19;
 const LETTER: usize = 7;
@@ -45,13 +45,17 @@ struct Row {
 pub fn picture(runs: &[(String, Results)]) -> Result<String> {
     let overviews: Vec<Overview<'_>> = overviews(runs);
     let sections: Vec<Section<'_>> = sections(&overviews)?;
+    let powers: Powers = Powers::around(&sections);
     let panel = |sections: Vec<&Section<'_>>| Panel {
         title: format!("Over {}", sections[0].rival),
-        rows: sections.into_iter().map(row).collect(),
+        rows: sections.into_iter().map(|section| row(section, powers)).collect(),
     };
     let panels: Vec<Panel> = by_rival(&sections).into_iter().map(panel).collect();
     let tick = |power: i32| {
-        (place(2f64.powi(power)), format!("{}{}", if power < 0 { "1/" } else { "" }, 1 << power.abs()))
+        (
+            powers.place(2f64.powi(power)),
+            format!("{}{}", if power < 0 { "1/" } else { "" }, 1_u64 << power.abs()),
+        )
     };
     let longest: Option<usize> = panels.iter().flat_map(|panel| &panel.rows).map(|row| row.label.len()).max();
     let picture: Picture = Picture {
@@ -61,14 +65,15 @@ pub fn picture(runs: &[(String, Results)]) -> Result<String> {
         },
         indent: LETTER * longest.unwrap_or(0).saturating_sub(SHORT_LABEL),
         rows: panels.iter().map(|panel| panel.rows.len()).max().unwrap_or(0),
-        ticks: (POWERS.0..=POWERS.1).map(tick).collect(),
-        unity: place(1.0),
+        ticks: (powers.0..=powers.1).map(tick).collect(),
+        unity: powers.place(1.0),
         panels,
     };
     Ok(picture.render()? + "\n")
 }
 
-fn row(section: &Section<'_>) -> Row {
+fn row(section: &Section<'_>, powers: Powers) -> Row {
+    let place = |speed_up: f64| powers.place(speed_up);
     let measure = |measure: usize| {
         let cases = section.cases.iter().filter_map(|case| Section::speed_ups(case)[measure]);
         (cases.map(place).collect(), section.means()[measure].as_ref().map(|mean| place(mean.speed_up.value)))
@@ -76,8 +81,25 @@ fn row(section: &Section<'_>) -> Row {
     Row { label: format!("{}, k = {}", section.job(), section.k), measures: [0, 1].map(measure) }
 }
 
-/// In whole pixels, so that every machine draws the same file.
-fn place(speed_up: f64) -> f64 {
-    (AXIS.0 + AXIS.1 * (speed_up.log2().clamp(POWERS.0.into(), POWERS.1.into()) - f64::from(POWERS.0)))
-        .round()
+/// The axis goes from 2 to the first of these to 2 to the second.
+#[derive(Clone, Copy)]
+struct Powers(i32, i32);
+
+impl Powers {
+    /// The fewest that hold every case, and a half and a double.
+    fn around(sections: &[Section<'_>]) -> Self {
+        let cases = sections.iter().flat_map(|section| &section.cases);
+        cases
+            .flat_map(|case| Section::speed_ups(case))
+            .flatten()
+            .map(|speed_up| speed_up.log2().clamp(-FARTHEST, FARTHEST))
+            .fold(Self(-1, 1), |powers, power| {
+                Self(powers.0.min(power.floor() as i32), powers.1.max(power.ceil() as i32))
+            })
+    }
+
+    /// In whole pixels, so that every machine draws the same file.
+    fn place(self, speed_up: f64) -> f64 {
+        (AXIS.0 + AXIS.1 * (speed_up.log2() - f64::from(self.0)) / f64::from(self.1 - self.0)).round()
+    }
 }

@@ -90,7 +90,7 @@ impl Powers {
     fn around(sections: &[Section<'_>]) -> Self {
         let cases = sections.iter().flat_map(|section| &section.cases);
         cases
-            .flat_map(|case| Section::speed_ups(case))
+            .flat_map(Section::speed_ups)
             .flatten()
             .map(|speed_up| speed_up.log2().clamp(-FARTHEST, FARTHEST))
             .fold(Self(-1, 1), |powers, power| {

@@ -175,7 +175,7 @@ mod tests {
 
     #[test]
     fn a_power_law_takes_row_bins_unless_it_is_large_and_x_is_wide() {
-        let at = |rows: f64, k, hubs| {
+        let at = |rows: f64, k, hubs: u32| {
             let survey = Survey {
                 longest: 10_000,
                 empty_rows: 0,

@@ -12,7 +12,7 @@ macro_rules! registry {
 
         /// The kernel that `id` names: a name that `spmv list` shows, and perhaps parameters, as in `NAME:lanes=8`.
         pub fn kernel(id: &str) -> spmv_core::Result<Kernel> {
-            // Making every entry would be a third of a small set-up.
+            // `auto` calls this within its set-up, so only an error's hint pays for every entry.
             let entries: Vec<Kernel> = match id.split(':').next() {
                 $(Some($name) => vec![$entry($name)],)*
                 _ => kernels(),

@@ -30,15 +30,18 @@ pub(super) struct WithLists<'a> {
 pub(super) fn with_lists(layout: &Layout) -> impl Iterator<Item = WithLists<'_>> {
     let (mut listed, mut masks) = (layout.listed_rows.iter(), &layout.masks[..]);
     layout.slices.iter().map(move |slice| {
-        let has_masks: bool = matches!(slice.source, Source::Near | Source::Far | Source::Blocks);
-        let steps_if = |has_them: bool| if has_them { (slice.steps - slice.whole) as usize } else { 0 };
+        let ragged: usize = (slice.steps - slice.whole) as usize;
+        let (windows, masks): (&[Window], &[u8]) = match slice.source {
+            Source::Windows => (&layout.windows[(slice.window + slice.whole) as usize..][..ragged], &[]),
+            Source::Twins => (&[], &[]),
+            Source::Near | Source::Far | Source::Blocks => {
+                (&[], masks.split_off(..ragged).expect("each step has a mask"))
+            }
+        };
         WithLists {
             slice,
-            windows: match slice.source {
-                Source::Windows => &layout.windows[(slice.window + slice.whole) as usize..][..steps_if(true)],
-                _ => &[],
-            },
-            masks: masks.split_off(..steps_if(has_masks)).expect("each step has a mask"),
+            windows,
+            masks,
             lanes: match slice.target {
                 Target::Listed => *listed.next().expect("it has a list"),
                 _ => from_fn(|lane| (lane as u16).min(u16::from(slice.rows) - 1)),

@@ -47,6 +47,12 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
         // is symmetric, and so square. A view's offsets lie within its entries.
         unsafe {
             let zero = Panel::<V, REGISTERS, PARTIAL>::splat(T::ZERO, width);
+            macro_rules! add_to_row {
+                ($row:expr, $value:expr, $own_x:ident) => {{
+                    let y: *mut T = y_row($row as usize);
+                    zero.load(y).add_scaled($value, $own_x).store(y);
+                }};
+            }
             macro_rules! sum_lower_triangle {
                 ($row:ident, $entries:expr, $sum:expr, $own_x:ident) => {{
                     let mut sum = $sum;
@@ -58,8 +64,7 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                             break;
                         }
                         sum = sum.add_scaled(value, zero.load(x_row(column as usize)));
-                        let y: *mut T = y_row(column as usize);
-                        zero.load(y).add_scaled(value, $own_x).store(y);
+                        add_to_row!(column, value, $own_x);
                     }
                     zero.load(y_row($row)).add_scaled(alpha, sum).store(y_row($row));
                 }};
@@ -77,8 +82,7 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                         continue;
                     }
                     for (column, value) in entries {
-                        let y: *mut T = y_row(column as usize);
-                        zero.load(y).add_scaled(value, own_x).store(y);
+                        add_to_row!(column, value, own_x);
                     }
                 }
                 return;
@@ -107,8 +111,7 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                     if self.is_small && columns[columns.len() - 1] < end {
                         let entries = columns.iter().zip(values).rev();
                         for (&column, &value) in entries.take_while(|&(&column, _)| column >= start) {
-                            let y: *mut T = y_row(column as usize);
-                            zero.load(y).add_scaled(value, own_x).store(y);
+                            add_to_row!(column, value, own_x);
                         }
                         continue;
                     }
@@ -122,8 +125,7 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                         break;
                     }
                     for entry in 0..BURST {
-                        let y: *mut T = y_row(columns[entry] as usize);
-                        zero.load(y).add_scaled(values[entry], own_x).store(y);
+                        add_to_row!(columns[entry], values[entry], own_x);
                     }
                     (columns, values) = (&columns[BURST..], &values[BURST..]);
                 }
@@ -131,8 +133,7 @@ impl<T: Scalar, const SYMMETRIC: bool> PanelRoutine<T> for &AddRows<'_, T, SYMME
                     if column >= end {
                         break;
                     }
-                    let y: *mut T = y_row(column as usize);
-                    zero.load(y).add_scaled(value, own_x).store(y);
+                    add_to_row!(column, value, own_x);
                 }
             }
         }

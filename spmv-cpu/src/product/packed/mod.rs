@@ -20,7 +20,7 @@ use multiply::Multiply;
 use spmv_core::format::{Buffer, RowOffsets};
 use spmv_core::product::{Boundary, Problem, Refresh};
 use spmv_core::{DenseView, KernelInfo, Parameter, Result, Unsupported};
-use style::{FAR, RESIDENT, STAGED, STYLE, TABULAR, UNIFORM, style_of};
+use style::{FAR, RESIDENT, STAGED, STYLE, TABULAR, UNIFORM, style_for_part, style_of};
 use table::Table;
 pub(super) use table::has_few_values;
 
@@ -213,11 +213,9 @@ impl<T: Element> Part<T> {
                 assert_eq!(x_step, 1);
                 return dispatch(isa, multiply!(false, FAR));
             }
-            match (x_step, style) {
-                (1, FAR | STAGED) if starts.is_some_and(<[u32]>::is_empty) => {
-                    dispatch(isa, multiply!(false, UNIFORM))
-                }
-                (1, FAR | STAGED) if starts.is_some() => dispatch(isa, multiply!(false, TABULAR)),
+            match (x_step, style_for_part(style, isa, starts)) {
+                (1, UNIFORM) => dispatch(isa, multiply!(false, UNIFORM)),
+                (1, TABULAR) => dispatch(isa, multiply!(false, TABULAR)),
                 (1, FAR) => dispatch(isa, multiply!(false, FAR)),
                 (1, STAGED) => dispatch(isa, multiply!(false, STAGED)),
                 (1, _) => dispatch(isa, multiply!(false, RESIDENT)),

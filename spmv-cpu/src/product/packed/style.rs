@@ -12,7 +12,7 @@ pub(super) const FAR: usize = 0;
 pub(super) const STAGED: usize = 1;
 /// For a matrix that stays in the cache: only that second prefetch, and one instruction gathers x.
 pub(super) const RESIDENT: usize = 2;
-/// What the first two become for a part whose values are in a table: those are not prefetched.
+/// What those become for a part whose values are in a table: the values are not prefetched.
 pub(super) const TABULAR: usize = 3;
 /// The same if they are all one number, which stays in a register.
 pub(super) const UNIFORM: usize = 4;
@@ -31,10 +31,39 @@ pub(super) fn style_of<T: Scalar>(setup: Setup<'_, T>) -> usize {
     })
 }
 
+/// The style of one part, given where its slices start in its table, if it has one. A lone value needs no starts.
+pub(super) fn style_for_part(style: usize, isa: Isa, starts: Option<&[u32]>) -> usize {
+    // The loops for tables load x singly, so they would cost this one its gather instruction.
+    let gathers: bool = style == RESIDENT && isa == Isa::Avx512;
+    match starts.filter(|_| !gathers) {
+        Some([]) => UNIFORM,
+        Some(_) => TABULAR,
+        None => style,
+    }
+}
+
 /// True from Sapphire Rapids on. On earlier Xeons, and on AMD's processors, the gather instruction is slow.
 fn has_half_precision() -> bool {
     #[cfg(target_arch = "x86_64")]
     return is_x86_feature_detected!("avx512fp16");
     #[cfg(not(target_arch = "x86_64"))]
     false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeating_values_take_their_own_loops_unless_x_is_gathered() {
+        let styles = |style, isa| {
+            [None, Some(&[0, 8][..]), Some(&[])].map(|starts| style_for_part(style, isa, starts))
+        };
+        for isa in [Isa::Portable, Isa::Neon, Isa::Avx2] {
+            assert_eq!(styles(RESIDENT, isa), [RESIDENT, TABULAR, UNIFORM]);
+        }
+        assert_eq!(styles(RESIDENT, Isa::Avx512), [RESIDENT; 3]);
+        assert_eq!(styles(STAGED, Isa::Avx512), [STAGED, TABULAR, UNIFORM]);
+        assert_eq!(styles(FAR, Isa::Avx2), [FAR, TABULAR, UNIFORM]);
+    }
 }

@@ -23,7 +23,9 @@ const RANKING: Cost = (500.0, 35.0);
 const TINY: f64 = 4e5;
 /// With fewer, they also beat the merge path on long rows.
 const SMALL: f64 = 3e6;
-/// With more, gathering the hot elements of x takes little of what it saves.
+/// With so many, copying the hot elements of x costs all that it saves.
+const HOT_COPY: f64 = 2.5e6;
+/// With more, few busy columns are worth that copy even if all are used alike, and groups of rows beat row bins.
 const LARGE: f64 = 16e6;
 /// The bytes of x that a multiprocessor's cache holds.
 const NEAR_BYTES: f64 = 256e3;
@@ -63,8 +65,10 @@ impl Model {
         let is_scattered: bool = survey.lines >= 0.6 && self.cols * self.element_bytes > NEAR_BYTES;
         // Gathering x and scattering y cost two scattered accesses a row.
         let orders: bool = self.mean() >= 8.0 && self.repays(ORDERING, 0.3);
-        if is_scattered && self.entries >= LARGE && survey.busy_columns() < HUBS && self.repays(RANKING, 0.5)
-        {
+        // A smaller matrix without hubs may be a shuffled mesh, which gains more from an order.
+        let has_hot_columns: bool =
+            self.is_power_law(survey) || self.entries >= LARGE && survey.busy_columns() < HUBS;
+        if is_scattered && has_hot_columns && self.repays(RANKING, 0.5 * (1.0 - HOT_COPY / self.entries)) {
             return "gpu-packed-hot";
         }
         if survey.empty_rows as f64 > 0.75 * self.rows {
@@ -102,13 +106,16 @@ impl Model {
 
     /// Whether groups of rows that share nothing would be cut into many pieces, and gain nothing for it.
     fn is_unshared(&self, survey: &Survey) -> bool {
-        let is_power_law = || self.mean() >= 8.0 && survey.busy_columns() < HUBS.min(self.cols / 8.0);
         let suits_bins: bool = match self.entries < LARGE {
-            true => self.mean() >= LONG_ROW || self.row_bytes() > 32.0 && is_power_law(),
+            true => self.mean() >= LONG_ROW || self.row_bytes() > 32.0 && self.is_power_law(survey),
             // Wider rows of X gain more from the groups' order.
-            false => self.row_bytes() > 32.0 && self.row_bytes() <= 64.0 && is_power_law(),
+            false => self.row_bytes() > 32.0 && self.row_bytes() <= 64.0 && self.is_power_law(survey),
         };
         survey.columns_among_8 > 0.9 && suits_bins
+    }
+
+    fn is_power_law(&self, survey: &Survey) -> bool {
+        self.mean() >= 8.0 && survey.busy_columns() < HUBS.min(self.cols / 8.0)
     }
 
     fn mean(&self) -> f64 {
@@ -173,24 +180,37 @@ mod tests {
         assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(32)), "gpu-row-bins");
     }
 
+    /// The choice for a graph with 16 scattered entries a row, whose samples fall on so many columns.
+    fn for_graph(rows: f64, hubs: u32, problem: Problem) -> &'static str {
+        let survey = Survey {
+            longest: 10_000,
+            empty_rows: 0,
+            columns_among_8: 1.0,
+            columns_among_32: 1.0,
+            lines: 1.0,
+            sampled_columns: (0..1024).map(|sample| sample % hubs).collect(),
+        };
+        Model { rows, cols: rows, entries: 16.0 * rows, element_bytes: 8.0, problem, bands: 1 }
+            .choose(|| Ok(survey))
+            .unwrap()
+    }
+
     #[test]
     fn a_power_law_takes_row_bins_unless_it_is_large_and_x_is_wide() {
-        let at = |rows: f64, k, hubs: u32| {
-            let survey = Survey {
-                longest: 10_000,
-                empty_rows: 0,
-                columns_among_8: 1.0,
-                columns_among_32: 1.0,
-                lines: 1.0,
-                sampled_columns: (0..1024).map(|sample| sample % hubs).collect(),
-            };
-            let (entries, problem) = (16.0 * rows, Problem::new(k));
-            Model { rows, cols: rows, entries, element_bytes: 8.0, problem, bands: 1 }
-                .choose(|| Ok(survey))
-                .unwrap()
-        };
+        let at = |rows, k, hubs| for_graph(rows, hubs, Problem::new(k));
         assert_eq!([at(2e5, 8, 900), at(2e5, 32, 900), at(4e6, 8, 900)], ["gpu-row-bins"; 3]);
         assert_eq!([at(4e6, 32, 900), at(2e5, 8, 1024)], ["gpu-tensor:order=1"; 2]);
+    }
+
+    #[test]
+    fn hubs_go_to_shared_memory_where_the_calls_repay_their_copy() {
+        let at = |rows, hubs, calls| for_graph(rows, hubs, Problem::new(1).with_expected_calls(calls));
+        assert_eq!([2.5e5, 5e5, 4e6].map(|rows| at(rows, 900, 1000)), ["gpu-packed-hot"; 3]);
+        // Too few entries, no hubs, and too few calls.
+        assert_eq!(
+            [at(1.2e5, 900, 1_000_000), at(5e5, 1024, 1000), at(2.5e5, 900, 150)],
+            ["gpu-packed:order=1"; 3]
+        );
     }
 
     #[test]

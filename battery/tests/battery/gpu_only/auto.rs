@@ -51,7 +51,13 @@ fn gpu_auto_follows_the_matrix_and_the_calls_and_always_gives_the_same_bits() {
     let (scattered, wheel) = (scrambled(&mesh), generate("wheel:300000"));
     let (unshared, power_law) = (generate("random:20000:40"), generate("rmat:16"));
     let mostly_empty = hollow(generate("stencil27:64").view(), 10.try_into().unwrap()).unwrap();
+    let [hubs, grid, fem, even] = ["rmat:18", "grid3d:60", "fem:20", "random:40000:64"].map(generate);
     for (host, problem, expected) in [
+        (&hubs, spmv, "gpu-packed-hot"),
+        (&fem, spmv, "gpu-packed:depth=64"),
+        (&even, spmv, "gpu-packed:depth=64,order=1"),
+        (&grid, Problem::new(2), "gpu-row-split"),
+        (&fem, Problem::new(4), "gpu-tensor"),
         (&mesh, spmv, "gpu-packed"),
         (&mesh, spmv.with_expected_calls(10), "gpu-merge-path"),
         (&unshared, spmv.with_expected_calls(10), "gpu-row-bins:depth=4"),

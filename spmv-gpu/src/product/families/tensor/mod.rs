@@ -109,12 +109,14 @@ fn prepare<T: Scalar>(setup: Setup<'_, T>) -> Result<Box<dyn Algorithm<T>>> {
     })?;
     // A product reads the format before it waits for the launch before it.
     executor.synchronize()?;
-    let prefetches: bool = format.steps() <= FEW_STEPS * format.pieces() && format.pieces() > warps / 2;
+    let has_short_pieces: bool = format.steps() <= FEW_STEPS * format.pieces() && format.pieces() > warps / 2;
+    // With one tile, a matrix of fewer pieces loses more to the prefetches than they hide.
+    let prefetches: bool = has_short_pieces && (tiles > 1 || format.pieces() > warps);
     Ok(Box::new(Tensor {
         format,
         order,
         // A warp loads four steps at once, or eight if it has the registers. Short pieces need those for more warps.
-        panels: if tiles == 1 && !prefetches { panels(8)? } else { usual },
+        panels: if tiles == 1 && !has_short_pieces { panels(8)? } else { usual },
         threads: if is_wide { WIDE_THREADS } else { block_threads(info) },
         x: RowMajorX::new(setup)?,
         lead: if prefetches { LEAD as u32 } else { 0 },

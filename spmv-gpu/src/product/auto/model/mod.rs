@@ -1,5 +1,5 @@
-//! Which kernel gives the least total time. Times are in microseconds and were fitted on an H100; another device is
-//! slower in all of them, which changes few choices.
+//! Which kernel gives the least total time. Times are in microseconds and were fitted on an H100 and an H200; another
+//! device is slower in all of them, which changes few choices.
 
 use spmv_core::product::Problem;
 use spmv_core::{Layout, Result};
@@ -21,7 +21,9 @@ const RANKING: Cost = (500.0, 35.0);
 
 /// With fewer entries a product is bound by its longest chain of loads, which row bins keep shortest.
 const TINY: f64 = 4e5;
-/// With fewer, they also beat the merge path on long rows.
+/// With more, even rows fill the device although each lane takes 64 entries.
+const DEEP: f64 = 1e6;
+/// With fewer, row bins also beat the merge path on long rows.
 const SMALL: f64 = 3e6;
 /// With so many, copying the hot elements of x costs all that it saves.
 const HOT_COPY: f64 = 2.5e6;
@@ -33,6 +35,10 @@ const NEAR_BYTES: f64 = 256e3;
 const LONG_ROW: f64 = 32.0;
 /// With fewer busy columns, those stay in a cache.
 const HUBS: f64 = 1e5;
+/// A row costs `gpu-tensor` as much as loading so many rows of X, however short it is.
+const TENSOR_ROW: f64 = 3.6;
+/// The entries that a lane of `gpu-row-split` takes at once.
+const SPLIT_BATCH: f64 = 4.0;
 
 /// A matrix that has entries, and a plain product.
 pub(super) struct Model {
@@ -74,8 +80,14 @@ impl Model {
         if survey.empty_rows as f64 > 0.75 * self.rows {
             return "gpu-packed:skip=1";
         }
+        // The default depth is shallow for the sake of uneven rows. Deep lanes share more of x and of their indices.
+        let is_deep: bool = (DEEP..LARGE).contains(&self.entries)
+            && self.mean() > LONG_ROW / 2.0
+            && survey.longest as f64 <= 1.5 * self.mean();
         match (is_scattered, self.bands > 1, orders) {
+            (false, ..) | (true, false, false) if is_deep => "gpu-packed:depth=64",
             (false, ..) | (true, false, false) => "gpu-packed",
+            (true, false, true) if is_deep => "gpu-packed:depth=64,order=1",
             (true, false, true) => "gpu-packed:order=1",
             (true, true, false) => "gpu-packed-bands",
             (true, true, true) => "gpu-packed-bands:order=1",
@@ -96,7 +108,7 @@ impl Model {
         // A tiny product would wait for its longest group.
         let is_brief: bool = self.entries < TINY && (survey.longest > 128 || survey.columns_among_8 > 0.7);
         let saved: f64 = (1.0 - survey.columns_among_8).max(0.15);
-        if self.is_unshared(survey) || is_brief || !self.repays(GROUPING, saved) {
+        if self.is_unshared(survey) || self.is_narrow(survey) || is_brief || !self.repays(GROUPING, saved) {
             return if survey.longest as f64 <= LONG_ROW { "gpu-row-split" } else { "gpu-row-bins" };
         }
         // Rows that share much already are in a better order than ours.
@@ -112,6 +124,25 @@ impl Model {
             false => self.row_bytes() > 32.0 && self.row_bytes() <= 64.0 && self.is_power_law(survey),
         };
         survey.columns_among_8 > 0.9 && suits_bins
+    }
+
+    /// Whether X has too few columns for what the rows share: `gpu-tensor` takes as long for two of them as for eight,
+    /// and for `f32` as for `f64`.
+    fn is_narrow(&self, survey: &Survey) -> bool {
+        let loads_per_entry: f64 = survey.columns_among_8 + TENSOR_ROW / self.mean();
+        let has_short_rows: bool = survey.longest as f64 <= LONG_ROW && self.mean() < 3.0 * SPLIT_BATCH;
+        // What an entry costs a kernel on the CSR, in the same loads.
+        let on_csr: f64 = match (self.element_bytes as usize, self.problem.k()) {
+            _ if self.row_bytes() <= 16.0 && self.entries < SMALL => 0.0,
+            (4, ..=4) => 0.3,
+            (4, ..=8) | (8, ..=2) => 0.5,
+            (4, ..=16) | (8, ..=4) => 0.9,
+            (8, ..=8) if has_short_rows && self.entries >= TINY => {
+                0.9 * (self.mean() / SPLIT_BATCH).ceil() * SPLIT_BATCH / self.mean()
+            }
+            _ => f64::INFINITY,
+        };
+        on_csr < loads_per_entry
     }
 
     fn is_power_law(&self, survey: &Survey) -> bool {
@@ -136,91 +167,4 @@ impl Model {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The choice for a square `f64` matrix whose rows share so much: columns among 8 and among 32, and lines.
-    fn choice(
-        rows: usize,
-        mean: usize,
-        [among_8, among_32, lines]: [f64; 3],
-        problem: Problem,
-    ) -> &'static str {
-        let (rows, entries) = (rows as f64, (rows * mean) as f64);
-        let survey = Survey {
-            longest: 10 * mean,
-            empty_rows: 0,
-            columns_among_8: among_8,
-            columns_among_32: among_32,
-            lines,
-            sampled_columns: (0..1024).collect(),
-        };
-        let bands = (rows / 2e6).ceil() as usize;
-        Model { rows, cols: rows, entries, element_bytes: 8.0, problem, bands }.choose(|| Ok(survey)).unwrap()
-    }
-
-    const LOCAL: [f64; 3] = [0.3, 0.2, 0.05];
-    const SCATTERED: [f64; 3] = [1.0; 3];
-
-    #[test]
-    fn more_calls_buy_more_set_up() {
-        let at = |k, calls| choice(200_000, 20, SCATTERED, Problem::new(k).with_expected_calls(calls));
-        assert_eq!([10, 100, 1000].map(|calls| at(1, calls)), [PLAIN, "gpu-packed", "gpu-packed:order=1"]);
-        assert_eq!(
-            [1, 10, 1000].map(|calls| at(32, calls)),
-            ["gpu-row-bins", "gpu-tensor", "gpu-tensor:order=1"]
-        );
-    }
-
-    #[test]
-    fn only_scattered_rows_are_ordered_or_banded() {
-        assert_eq!(choice(8_000_000, 20, LOCAL, Problem::new(1)), "gpu-packed");
-        assert_eq!(choice(8_000_000, 20, LOCAL, Problem::new(32)), "gpu-tensor");
-        assert_eq!(choice(8_000_000, 20, SCATTERED, Problem::new(1)), "gpu-packed-bands:order=1");
-        assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(32)), "gpu-row-bins");
-    }
-
-    /// The choice for a graph with 16 scattered entries a row, whose samples fall on so many columns.
-    fn for_graph(rows: f64, hubs: u32, problem: Problem) -> &'static str {
-        let survey = Survey {
-            longest: 10_000,
-            empty_rows: 0,
-            columns_among_8: 1.0,
-            columns_among_32: 1.0,
-            lines: 1.0,
-            sampled_columns: (0..1024).map(|sample| sample % hubs).collect(),
-        };
-        Model { rows, cols: rows, entries: 16.0 * rows, element_bytes: 8.0, problem, bands: 1 }
-            .choose(|| Ok(survey))
-            .unwrap()
-    }
-
-    #[test]
-    fn a_power_law_takes_row_bins_unless_it_is_large_and_x_is_wide() {
-        let at = |rows, k, hubs| for_graph(rows, hubs, Problem::new(k));
-        assert_eq!([at(2e5, 8, 900), at(2e5, 32, 900), at(4e6, 8, 900)], ["gpu-row-bins"; 3]);
-        assert_eq!([at(4e6, 32, 900), at(2e5, 8, 1024)], ["gpu-tensor:order=1"; 2]);
-    }
-
-    #[test]
-    fn hubs_go_to_shared_memory_where_the_calls_repay_their_copy() {
-        let at = |rows, hubs, calls| for_graph(rows, hubs, Problem::new(1).with_expected_calls(calls));
-        assert_eq!([2.5e5, 5e5, 4e6].map(|rows| at(rows, 900, 1000)), ["gpu-packed-hot"; 3]);
-        // Too few entries, no hubs, and too few calls.
-        assert_eq!(
-            [at(1.2e5, 900, 1_000_000), at(5e5, 1024, 1000), at(2.5e5, 900, 150)],
-            ["gpu-packed:order=1"; 3]
-        );
-    }
-
-    #[test]
-    fn a_few_small_products_take_no_survey() {
-        let at = |k, rows| {
-            let problem = Problem::new(k).with_expected_calls(10);
-            let model = Model { rows, cols: rows, entries: 1e6, element_bytes: 8.0, problem, bands: 1 };
-            model.choose(|| unreachable!()).unwrap()
-        };
-        assert_eq!([at(1, 1e5), at(1, 1e4)], [PLAIN, "gpu-row-bins:depth=4"]);
-        assert_eq!(at(8, 1e5), "gpu-row-bins");
-    }
-}
+mod tests;

@@ -156,12 +156,17 @@ fn gpu_rows_of_a_few_kinds_take_a_byte_each() {
     }
 
     let gpu = Executor::open(0).unwrap();
-    for text in ["grid2d:301", "stencil27:37"] {
+    for text in ["grid2d:301", "stencil27:51"] {
         let varied = Values::Random.apply(generate(text)).unwrap();
         let constant = Values::Laplacian.apply(varied.clone()).unwrap();
         check::<f32>(&gpu, &varied.cast().unwrap(), constant.cast().unwrap());
         check(&gpu, &varied, constant);
     }
+    // Few long rows are several times as fast in slices, which keep their indices.
+    let few_rows = Values::Ones.apply(generate("stencil27:37")).unwrap();
+    let sliced = plan(&gpu, "gpu-packed", &few_rows, &Problem::new(1));
+    checked(&gpu, &sliced, &few_rows);
+    assert!(sliced.bytes() > 3 * few_rows.rows(), "{}", sliced.bytes());
 }
 
 #[test]

@@ -21,8 +21,6 @@ const RANKING: Cost = (500.0, 35.0);
 
 /// With fewer entries a product is bound by its longest chain of loads, which row bins keep shortest.
 const TINY: f64 = 4e5;
-/// With more, even rows fill the device although each lane takes 64 entries.
-const DEEP: f64 = 1e6;
 /// With fewer, row bins also beat the merge path on long rows.
 const SMALL: f64 = 3e6;
 /// With so many, copying the hot elements of x costs all that it saves.
@@ -35,6 +33,8 @@ const NEAR_BYTES: f64 = 256e3;
 const LONG_ROW: f64 = 32.0;
 /// With fewer busy columns, those stay in a cache.
 const HUBS: f64 = 1e5;
+/// The entries for a lane of a deep slice, and the fewest such lanes that keep the device busy.
+const DEEP: (f64, f64) = (64.0, 4e4);
 /// A row costs `gpu-tensor` as much as loading so many rows of X, however short it is.
 const TENSOR_ROW: f64 = 3.6;
 /// The entries that a lane of `gpu-row-split` takes at once.
@@ -81,7 +81,8 @@ impl Model {
             return "gpu-packed:skip=1";
         }
         // The default depth is shallow for the sake of uneven rows. Deep lanes share more of x and of their indices.
-        let is_deep: bool = (DEEP..LARGE).contains(&self.entries)
+        let is_deep: bool = self.entries < LARGE
+            && self.rows * (self.mean() / DEEP.0).ceil() >= DEEP.1
             && self.mean() > LONG_ROW / 2.0
             && survey.longest as f64 <= 1.5 * self.mean();
         match (is_scattered, self.bands > 1, orders) {
@@ -130,14 +131,16 @@ impl Model {
     /// and for `f32` as for `f64`.
     fn is_narrow(&self, survey: &Survey) -> bool {
         let loads_per_entry: f64 = survey.columns_among_8 + TENSOR_ROW / self.mean();
-        let has_short_rows: bool = survey.longest as f64 <= LONG_ROW && self.mean() < 3.0 * SPLIT_BATCH;
+        let has_short_rows: bool =
+            survey.longest as f64 <= LONG_ROW && self.mean() < 3.0 * SPLIT_BATCH && self.entries >= TINY;
         // What an entry costs a kernel on the CSR, in the same loads.
         let on_csr: f64 = match (self.element_bytes as usize, self.problem.k()) {
             _ if self.row_bytes() <= 16.0 && self.entries < SMALL => 0.0,
             (4, ..=4) => 0.3,
             (4, ..=8) | (8, ..=2) => 0.5,
             (4, ..=16) | (8, ..=4) => 0.9,
-            (8, ..=8) if has_short_rows && self.entries >= TINY => {
+            (4, ..=64) if has_short_rows => 0.9,
+            (8, ..=8) if has_short_rows => {
                 0.9 * (self.mean() / SPLIT_BATCH).ceil() * SPLIT_BATCH / self.mean()
             }
             _ => f64::INFINITY,

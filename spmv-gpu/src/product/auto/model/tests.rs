@@ -111,7 +111,7 @@ fn the_less_rows_share_the_more_columns_the_tensor_cores_need() {
         [fem, stencil, grid2d, grid3d].map(|(lengths, among_8)| least_k(lengths, among_8, 8.0)),
         [2, 3, 5, 9]
     );
-    assert_eq!([stencil, grid3d].map(|(lengths, among_8)| least_k(lengths, among_8, 4.0)), [9, 17]);
+    assert_eq!([stencil, grid3d].map(|(lengths, among_8)| least_k(lengths, among_8, 4.0)), [9, 65]);
     assert_eq!(
         [7, 3000].map(|longest| for_local(1e6, [7, longest], 0.6, 8.0, 2)),
         ["gpu-row-split", "gpu-row-bins"]

@@ -15,6 +15,9 @@ const ROWS: usize = 4;
 const MOST_TERMS: usize = 128;
 /// With fewer entries for each kind, the kinds' terms would outweigh the matrix.
 const LEAST_ENTRIES_PER_KIND: usize = 2 * MOST_TERMS;
+/// A lane waits for each term of its rows in turn. With fewer rows than the first, too few others run meanwhile, and
+/// slices are faster unless a mean row has at most the second.
+const FEW_ROWS: (usize, usize) = (1 << 17, 8);
 
 /// `Kinds` of `stencil.cu`.
 #[repr(C)]
@@ -68,8 +71,11 @@ pub(super) struct Stencil<T: Scalar> {
 }
 
 impl<T: Scalar> Stencil<T> {
-    /// `None` if the rows are of too many kinds. The matrix has entries.
+    /// `None` if the rows are of too many kinds, or few and long. The matrix has entries.
     pub(super) fn find(Setup { matrix, executor, .. }: Setup<'_, T>) -> Result<Option<Self>> {
+        if matrix.rows() < FEW_ROWS.0 && matrix.nnz() > FEW_ROWS.1 * matrix.rows() {
+            return Ok(None);
+        }
         let function = |name: &str| executor.function_for::<T>(&IMAGE, name);
         let (dictionary, rows): (Dictionary, usize) = (Dictionary::new(executor)?, matrix.rows());
         let mut stencil: Self = Self {

@@ -23,8 +23,8 @@ const PIECE: Parameter = Parameter::choice("piece", &[32, 64, 128, 256, 512, 102
 const DEFAULT_PIECES: (usize, usize) = (128, 1024);
 /// The warps for each multiprocessor that the default piece aims at.
 const WARPS_PER_MULTIPROCESSOR: usize = 256;
-/// One part in this many of those is as many as a multiprocessor runs at once.
-const FILLING_SHARE: usize = 8;
+/// One part in this many of those keeps a multiprocessor so busy that more gain less than joining them costs.
+const FILLING_SHARE: usize = 16;
 /// The columns of X in a tile.
 const TILE: usize = 8;
 /// The most tiles in a panel. Narrower panels read the matrix more often, but give a small one more warps.

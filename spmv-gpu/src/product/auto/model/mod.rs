@@ -72,9 +72,9 @@ impl Model {
         // Gathering x and scattering y cost two scattered accesses a row.
         let orders: bool = self.mean() >= 8.0 && self.repays(ORDERING, 0.3);
         // A smaller matrix without hubs may be a shuffled mesh, which gains more from an order.
-        let has_hot_columns: bool =
-            self.is_power_law(survey) || self.entries >= LARGE && survey.busy_columns() < HUBS;
-        if is_scattered && has_hot_columns && self.repays(RANKING, 0.5 * (1.0 - HOT_COPY / self.entries)) {
+        let has_hot_columns =
+            || if self.entries < LARGE { self.is_power_law(survey) } else { survey.busy_columns() < HUBS };
+        if is_scattered && self.repays(RANKING, 0.5 * (1.0 - HOT_COPY / self.entries)) && has_hot_columns() {
             return "gpu-packed-hot";
         }
         if survey.empty_rows as f64 > 0.75 * self.rows {
@@ -119,12 +119,12 @@ impl Model {
 
     /// Whether groups of rows that share nothing would be cut into many pieces, and gain nothing for it.
     fn is_unshared(&self, survey: &Survey) -> bool {
-        let suits_bins: bool = match self.entries < LARGE {
+        let suits_bins = || match self.entries < LARGE {
             true => self.mean() >= LONG_ROW || self.row_bytes() > 32.0 && self.is_power_law(survey),
             // Wider rows of X gain more from the groups' order.
             false => self.row_bytes() > 32.0 && self.row_bytes() <= 64.0 && self.is_power_law(survey),
         };
-        survey.columns_among_8 > 0.9 && suits_bins
+        survey.columns_among_8 > 0.9 && suits_bins()
     }
 
     /// Whether X has too few columns for what the rows share: `gpu-tensor` takes as long for two of them as for eight,
@@ -148,6 +148,7 @@ impl Model {
         on_csr < loads_per_entry
     }
 
+    /// It sorts the sample, so it is asked last.
     fn is_power_law(&self, survey: &Survey) -> bool {
         self.mean() >= 8.0 && survey.busy_columns() < HUBS.min(self.cols / 8.0)
     }

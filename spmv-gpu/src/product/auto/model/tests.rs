@@ -1,18 +1,20 @@
 use super::*;
 
-/// The choice for a square `f64` matrix whose rows share so much: columns among 8 and among 32, and lines.
-fn choice(rows: usize, mean: usize, [among_8, among_32, lines]: [f64; 3], problem: Problem) -> &'static str {
-    let (rows, entries) = (rows as f64, (rows * mean) as f64);
-    let survey = Survey {
-        longest: 10 * mean,
-        empty_rows: 0,
-        columns_among_8: among_8,
-        columns_among_32: among_32,
-        lines,
-        sampled_columns: (0..1024).collect(),
-    };
-    let bands = (rows / 2e6).ceil() as usize;
-    Model { rows, cols: rows, entries, element_bytes: 8.0, problem, bands }.choose(|| Ok(survey)).unwrap()
+/// Of rows that share so much: columns among 8 and among 32, and lines. No column is sampled twice.
+fn survey(longest: usize, [columns_among_8, columns_among_32, lines]: [f64; 3]) -> Survey {
+    let sampled_columns = (0..1024).collect();
+    Survey { longest, empty_rows: 0, columns_among_8, columns_among_32, lines, sampled_columns }
+}
+
+/// Of a square `f64` matrix in one band.
+fn model(rows: f64, mean: f64, problem: Problem) -> Model {
+    Model { rows, cols: rows, entries: rows * mean, element_bytes: 8.0, problem, bands: 1 }
+}
+
+fn choice(rows: usize, mean: usize, sharing: [f64; 3], problem: Problem) -> &'static str {
+    Model { bands: rows.div_ceil(2_000_000), ..model(rows as f64, mean as f64, problem) }
+        .choose(|| Ok(survey(10 * mean, sharing)))
+        .unwrap()
 }
 
 const LOCAL: [f64; 3] = [0.3, 0.2, 0.05];
@@ -34,21 +36,13 @@ fn only_scattered_rows_are_ordered_or_banded() {
     assert_eq!(choice(8_000_000, 20, LOCAL, Problem::new(32)), "gpu-tensor");
     assert_eq!(choice(8_000_000, 20, SCATTERED, Problem::new(1)), "gpu-packed-bands:order=1");
     assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(32)), "gpu-row-bins");
+    assert_eq!(choice(20_000, 80, SCATTERED, Problem::new(2)), "gpu-row-bins");
 }
 
 /// The choice for a graph with 16 scattered entries a row, whose samples fall on so many columns.
 fn for_graph(rows: f64, hubs: u32, problem: Problem) -> &'static str {
-    let survey = Survey {
-        longest: 10_000,
-        empty_rows: 0,
-        columns_among_8: 1.0,
-        columns_among_32: 1.0,
-        lines: 1.0,
-        sampled_columns: (0..1024).map(|sample| sample % hubs).collect(),
-    };
-    Model { rows, cols: rows, entries: 16.0 * rows, element_bytes: 8.0, problem, bands: 1 }
-        .choose(|| Ok(survey))
-        .unwrap()
+    let sampled_columns = (0..1024).map(|sample| sample % hubs).collect();
+    model(rows, 16.0, problem).choose(|| Ok(Survey { sampled_columns, ..survey(10_000, SCATTERED) })).unwrap()
 }
 
 #[test]
@@ -73,8 +67,7 @@ fn hubs_go_to_shared_memory_where_the_calls_repay_their_copy() {
 fn a_few_small_products_take_no_survey() {
     let at = |k, rows| {
         let problem = Problem::new(k).with_expected_calls(10);
-        let model = Model { rows, cols: rows, entries: 1e6, element_bytes: 8.0, problem, bands: 1 };
-        model.choose(|| unreachable!()).unwrap()
+        model(rows, 1e6 / rows, problem).choose(|| unreachable!()).unwrap()
     };
     assert_eq!([at(1, 1e5), at(1, 1e4)], [PLAIN, "gpu-row-bins:depth=4"]);
     assert_eq!(at(8, 1e5), "gpu-row-bins");
@@ -88,16 +81,8 @@ fn for_local(
     element_bytes: f64,
     k: usize,
 ) -> &'static str {
-    let survey = Survey {
-        longest,
-        empty_rows: 0,
-        columns_among_8: among_8,
-        columns_among_32: among_8 / 2.0,
-        lines: 0.1,
-        sampled_columns: (0..1024).collect(),
-    };
-    Model { rows, cols: rows, entries: rows * mean as f64, element_bytes, problem: Problem::new(k), bands: 1 }
-        .choose(|| Ok(survey))
+    Model { element_bytes, ..model(rows, mean as f64, Problem::new(k)) }
+        .choose(|| Ok(survey(longest, [among_8, among_8 / 2.0, 0.1])))
         .unwrap()
 }
 
